@@ -1,0 +1,1 @@
+"""What every environment shares: tools, tasks, episodes and grading. Synchronous, and ignorant of any domain."""

@@ -1,0 +1,199 @@
+"""Grading by meaning: compares the whole difference in state with the changes that were asked for.
+
+An environment describes its state as facts that hold no generated ids and no spellings. Any route to the same facts
+passes, and a fact that came or went unasked fails.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from toolgym.core.task import Start
+from toolgym.core.trajectory import Failure, Kind
+
+_MOST_OF_A_KIND = 5  # one wrong series is hundreds of wrong facts
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    kind: str
+    fields: Mapping[str, Hashable]
+    label: str  # names it in a message
+    source: str  # the record that it came from; pairs an old fact with its new self, but never decides a verdict
+
+    def meaning(self) -> Hashable:
+        return self.kind, *self.fields.values()
+
+
+@dataclass(frozen=True, slots=True)
+class Diff:
+    removed: list[Fact]
+    added: list[Fact]
+
+    @classmethod
+    def between(cls, before: Sequence[Fact], after: Sequence[Fact]) -> "Diff":
+        return cls(_without(before, after), _without(after, before))
+
+    def meaning(self) -> Hashable:
+        return tuple(frozenset(Counter(map(Fact.meaning, facts)).items()) for facts in (self.removed, self.added))
+
+
+@dataclass(frozen=True, slots=True)
+class Where:
+    """In place of a wanted value: any value that passes the test."""
+
+    description: str
+    test: Callable[[Any], bool]
+
+
+ANYTHING = Where("anything", lambda _: True)
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """One requested change: a creation has no `old`, and a removal has no `wanted`."""
+
+    kind: str
+    label: str
+    old: Fact | None
+    wanted: Mapping[str, Any] | None  # a value or a `Where`, for every field
+
+    def mismatches(self, fact: Fact) -> Iterator[str]:
+        for name, want in (self.wanted or {}).items():
+            value = fact.fields[name]
+            if not (want.test(value) if type(want) is Where else want == value):
+                yield name
+
+    def is_met_by(self, fact: Fact) -> bool:
+        return fact.kind == self.kind and next(self.mismatches(fact), None) is None
+
+
+class Goal(ABC):
+    """A check that asks for changes. Whatever no goal asks for is collateral damage."""
+
+    @abstractmethod
+    def edits(self, start: Start) -> Iterable[Edit]: ...
+
+
+def compare(diff: Diff, edits: Sequence[Edit], field_kinds: Mapping[str, Kind]) -> list[Failure]:
+    doomed = [edit.old for edit in edits if edit.old]
+    untouched = _without(doomed, diff.removed)
+    lost = _without(diff.removed, doomed)
+    # An untouched fact can meet another edit, as when a weekly series is shifted by a week.
+    spare = [*diff.added, *untouched]
+    unmet = [edit for edit in edits if edit.wanted is not None and not _take(spare, edit.is_met_by)]
+    unmet += [edit for edit in edits if edit.wanted is None and edit.old in spare]
+    if not (unmet or spare or lost):
+        return []
+
+    strays = _without(spare, untouched)
+    untouched = _without(spare, strays)
+    failures = []
+    for edit in unmet:
+        if edit.old and _take(untouched, edit.old.__eq__):
+            failures.append(_left_alone(edit, lost))
+        else:
+            failures += _missed(edit, strays, field_kinds)
+    failures += [Failure(Kind.UNFINISHED, f"{fact.label} changed", "it as it was") for fact in untouched]
+    failures += _unrequested(lost, strays, edits)
+    return _condense(failures)
+
+
+def show(value: object) -> str:
+    if isinstance(value, Where):
+        return value.description
+    if isinstance(value, frozenset):
+        return "[" + ", ".join(sorted(map(show, value))) + "]"
+    if isinstance(value, tuple):
+        return " ".join(map(str, value))
+    return f"'{value}'" if isinstance(value, str) else "none" if value is None else str(value)
+
+
+def _left_alone(edit: Edit, lost: list[Fact]) -> Failure:
+    assert edit.old is not None
+    wish = "removed" if edit.wanted is None else f"with {_listing(edit.wanted, edit.mismatches(edit.old))}"
+    if other := next((fact for fact in lost if fact.kind == edit.kind), None):
+        return Failure(Kind.WRONG_ENTITY, f"{edit.label} {wish}", f"it as it was, and {other.label} changed instead")
+    return Failure(Kind.UNFINISHED, f"{edit.label} {wish}", "it as it was")
+
+
+def _missed(edit: Edit, strays: list[Fact], field_kinds: Mapping[str, Kind]) -> list[Failure]:
+    """Explain an unmet edit by the stray fact that comes nearest to it."""
+    source = edit.old.source if edit.old else None
+    candidates = [fact for fact in strays if fact.kind == edit.kind]
+    if edit.wanted is None:
+        return []
+    if not candidates:
+        kind = Kind.COLLATERAL_DAMAGE if edit.old else Kind.UNFINISHED
+        return [Failure(kind, edit.label, "it removed" if edit.old else "nothing like it")]
+    nearest = next((fact for fact in candidates if fact.source == source), None) or min(
+        candidates[:50], key=lambda fact: len(list(edit.mismatches(fact)))
+    )
+    strays.remove(nearest)
+    by_kind: dict[Kind, list[str]] = {}
+    for name in edit.mismatches(nearest):
+        unasked = edit.old is not None and edit.old.fields[name] == edit.wanted[name]
+        kind = Kind.COLLATERAL_DAMAGE if unasked else field_kinds.get(name, Kind.WRONG_VALUE)
+        by_kind.setdefault(kind, []).append(name)
+    return [
+        Failure(kind, f"{edit.label} with {_listing(edit.wanted, names)}", _listing(nearest.fields, names))
+        for kind, names in by_kind.items()
+    ]
+
+
+def _unrequested(lost: list[Fact], strays: list[Fact], edits: Sequence[Edit]) -> Iterator[Failure]:
+    successors = {fact.source: fact for fact in strays}
+    for old in lost:
+        new = successors.pop(old.source, None)
+        if new is None or new.kind != old.kind:
+            yield Failure(Kind.COLLATERAL_DAMAGE, f"{old.label} left alone", "it removed")
+            continue
+        strays.remove(new)
+        names = [name for name, value in old.fields.items() if new.fields[name] != value]
+        kept = f"{old.label} left with {_listing(old.fields, names)}"
+        yield Failure(Kind.COLLATERAL_DAMAGE, kept, _listing(new.fields, names))
+    for fact in strays:
+        if any(edit.wanted is not None and edit.is_met_by(fact) for edit in edits):
+            yield Failure(Kind.DUPLICATE, f"one {fact.label}", "more than one")
+        else:
+            yield Failure(Kind.COLLATERAL_DAMAGE, "nothing else added", fact.label)
+
+
+def _condense(failures: list[Failure]) -> list[Failure]:
+    seen: Counter[Kind] = Counter()
+    kept = []
+    for failure in failures:
+        seen[failure.kind] += 1
+        if seen[failure.kind] <= _MOST_OF_A_KIND:
+            kept.append(failure)
+    more = {kind: count - _MOST_OF_A_KIND for kind, count in seen.items() if count > _MOST_OF_A_KIND}
+    return kept + [Failure(kind, "no more of these", f"{count} more") for kind, count in more.items()]
+
+
+def _listing(fields: Mapping[str, Any], names: Iterable[str]) -> str:
+    return ", ".join(f"{name} {show(fields[name])}" for name in names)
+
+
+def _take(facts: list[Fact], test: Callable[[Fact], bool]) -> bool:
+    for index, fact in enumerate(facts):
+        if test(fact):
+            del facts[index]
+            return True
+    return False
+
+
+def _without(facts: Sequence[Fact], others: Sequence[Fact]) -> list[Fact]:
+    """Multiset difference by meaning, in order."""
+    if not facts or not others:
+        return list(facts)
+    remaining = Counter(map(Fact.meaning, others))
+    kept = []
+    for fact in facts:
+        meaning = fact.meaning()
+        if remaining.get(meaning):
+            remaining[meaning] -= 1
+        else:
+            kept.append(fact)
+    return kept

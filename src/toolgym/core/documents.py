@@ -1,0 +1,225 @@
+"""Reads the YAML and JSON files that people write, however their editor saved them, and points errors at a line.
+
+Every unquoted YAML scalar stays text, and gets its type from the model that it is checked against. YAML's own guesses
+would turn `no` into false, `09:00` into 540 and `1.10` into 1.1.
+"""
+
+import codecs
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from toolgym.core.errors import ToolgymError, clip, near_name
+from toolgym.core.validation import field_path, problem_of
+
+MAX_FILE_BYTES = 128 << 20
+_MAX_VALUES = 5_000_000  # after aliases are expanded
+_MAX_DEPTH = 64
+_NULLS = {"", "~", "null", "Null", "NULL"}
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+T = TypeVar("T")
+Location = tuple[int | str, ...]
+
+
+class Section(BaseModel):
+    """Base of the models that describe a file."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+
+@dataclass(frozen=True)
+class Document:
+    """Data, or a part of it, that knows where it came from."""
+
+    data: Any
+    name: str
+    folder: Path | None = None  # where the files that it names lie; None if it may name none
+    location: Location = ()
+    lines: Mapping[Location, int] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, source: str | Path | Mapping[str, Any], name: str, *, local: bool = True) -> "Document":
+        """From a path or from data. A remote caller's document can reach no file on this machine."""
+        if isinstance(source, Mapping):
+            try:
+                return cls(msgspec.to_builtins(dict(source)), name, Path() if local else None)
+            except (TypeError, RecursionError) as error:
+                raise ToolgymError(f"The {name} is not plain data: {error}") from None
+        if not local:
+            raise ToolgymError(f"A server takes the {name} itself, not a path. Send its content as an object.")
+        return read_document(Path(source))
+
+    def at(self, *keys: int | str) -> "Document":
+        data = self.data
+        for key in keys:
+            try:
+                # One value may stand for a list of one.
+                data = data if key == 0 and not isinstance(data, list) else data[key]
+            except (LookupError, TypeError):
+                data = None
+        return replace(self, data=data, location=(*self.location, *keys))
+
+    def error(self, problem: str) -> ToolgymError:
+        prefixes = (self.location[:length] for length in range(len(self.location), -1, -1))
+        line = next((f":{self.lines[prefix]}" for prefix in prefixes if prefix in self.lines), "")
+        where = f"{field_path(self.location)}: " if self.location else ""
+        return ToolgymError(f"{self.name}{line}: {where}{problem.removesuffix('.')}.".replace("?.", "?"))
+
+    def parse(self, model: type[T]) -> T:
+        adapter = _adapter(model)
+        try:
+            return adapter.validate_python(self.data, strict=False)
+        except ValidationError as error:
+            faults = error.errors(include_url=False)
+        # A misspelt key also shows as a missing one; the misspelling is the cause.
+        fault = next((fault for fault in faults if fault["type"] == "extra_forbidden"), faults[0])
+        if fault["type"] == "extra_forbidden":
+            guess = near_name(str(fault["loc"][-1]), _keys_of(adapter.json_schema()))
+            problem = "unknown key. " + (f"Did you mean '{guess}'?" if guess else "Remove it")
+        elif fault["type"] == "missing":
+            problem = "this key is required"
+        elif fault["type"] in ("model_type", "dict_type"):
+            problem = f"expected keys with values, but found {clip(repr(fault['input']), 60)}"
+        else:
+            problem = f"{problem_of(fault).removesuffix('.')}; found {clip(repr(fault['input']), 60)}"
+        raise self.at(*fault["loc"]).error(problem)
+
+    def check_version(self, newest: int) -> None:
+        version = self.at("version")
+        if version.data is not None and str(version.data) not in map(str, range(1, newest + 1)):
+            raise version.error(f"this toolgym reads format versions up to {newest}. Upgrade toolgym")
+
+    def file(self) -> Path:
+        """The file that this value names."""
+        if self.folder is None:
+            raise self.error("a remote caller cannot name a file on the server. Send the file's text in its place")
+        return self.folder / Path(str(self.data).replace("\\", "/")).expanduser()
+
+
+_adapters: dict[Any, TypeAdapter[Any]] = {}
+
+
+def _adapter(model: type[T]) -> TypeAdapter[T]:
+    if model not in _adapters:
+        _adapters[model] = TypeAdapter(model)
+    return _adapters[model]
+
+
+def _keys_of(schema: dict[str, Any]) -> list[str]:
+    return [key for part in (schema, *schema.get("$defs", {}).values()) for key in part.get("properties", ())]
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise ToolgymError(f"Cannot read {path}: {getattr(error, 'strerror', error)}. Check the path.") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise ToolgymError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MB. Split it.")
+    return content
+
+
+def decode_text(content: bytes, name: str) -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark, or else Windows' Western code page."""
+    encoding = next((encoding for mark, encoding in _BYTE_ORDER_MARKS if content.startswith(mark)), None)
+    if encoding is None and b"\0" in content[:2]:
+        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
+    for attempt in [encoding] if encoding else ["utf-8-sig", "cp1252"]:
+        try:
+            return content.decode(attempt).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+        except UnicodeDecodeError:
+            continue
+    raise ToolgymError(f"{name} is not text in a known encoding. Save it as UTF-8.")
+
+
+def read_document(path: Path) -> Document:
+    name = str(path)
+    text = decode_text(read_bytes(path), name)
+    lines: dict[Location, int] = {}
+    # JSON may be indented with tabs and may escape surrogate pairs, and YAML parsers refuse both.
+    data = _parse_json(text, name) if path.suffix.lower() == ".json" else _parse_yaml(text, name, lines)
+    if data is None:
+        raise ToolgymError(f"{name} is empty.")
+    return Document(data, name, path.parent, (), lines)
+
+
+def _parse_json(text: str, name: str) -> Any:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        data = dict(pairs)
+        if len(data) < len(pairs):
+            keys = [key for key, _ in pairs]
+            raise ToolgymError(f"{name}: the key '{max(keys, key=keys.count)}' appears twice in one object. Keep one.")
+        return data
+
+    try:
+        return json.loads(text, object_pairs_hook=unique) if text.strip() else None
+    except json.JSONDecodeError as error:
+        raise ToolgymError(f"{name}:{error.lineno}: not valid JSON: {error.msg}.") from None
+    except (ValueError, RecursionError) as error:
+        raise ToolgymError(f"{name}: not valid JSON: {clip(str(error))}.") from None
+
+
+def _parse_yaml(text: str, name: str, lines: dict[Location, int]) -> Any:
+    budget = _MAX_VALUES
+
+    def build(node: yaml.Node, location: Location) -> Any:
+        nonlocal budget
+        budget -= 1
+        if budget < 0 or len(location) > _MAX_DEPTH:
+            raise ToolgymError(f"{name} expands beyond {_MAX_VALUES:,} values or {_MAX_DEPTH} levels. Simplify it.")
+        lines.setdefault(location, node.start_mark.line + 1)
+        if isinstance(node, yaml.ScalarNode):
+            return None if not node.style and node.value in _NULLS else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [build(item, (*location, index)) for index, item in enumerate(node.value)]
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            line = key.start_mark.line + 1
+            if not isinstance(key, yaml.ScalarNode) or key.value in own:
+                raise ToolgymError(f"{name}:{line}: this key is repeated, or is not plain text. Keep one plain key.")
+            parents = value.value if isinstance(value, yaml.SequenceNode) else [value]
+            if key.value == "<<" and all(isinstance(parent, yaml.MappingNode) for parent in parents):
+                for parent in parents:
+                    merged = build(parent, (*location, "<<")) | merged
+            else:
+                lines[*location, key.value] = line
+                own[key.value] = build(value, (*location, key.value))
+        return merged | own
+
+    try:
+        _refuse_deep_nesting(text, name)
+        roots = [root for root in yaml.compose_all(text, Loader=_Loader) if root.value]
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line if error.problem_mark else 0
+        tabbed = "\t" in "".join(text.split("\n")[line : line + 1])
+        hint = "Indent with spaces, not tabs" if tabbed else "Check the indentation, and quote text that holds ': '"
+        raise ToolgymError(f"{name}:{line + 1}: not valid YAML: {error.problem}. {hint}.") from None
+    except yaml.YAMLError as error:
+        raise ToolgymError(f"{name}: not valid YAML: {str(error).splitlines()[0]}.") from None
+    if len(roots) > 1:
+        raise ToolgymError(f"{name}:{roots[1].start_mark.line + 1}: a second document starts here. Keep one a file.")
+    return build(roots[0], ()) if roots else None
+
+
+def _refuse_deep_nesting(text: str, name: str) -> None:
+    """The C composer recurses without a limit, and would take the process down."""
+    depth = 0
+    for event in yaml.parse(text, Loader=_Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > _MAX_DEPTH:
+            raise ToolgymError(f"{name} nests deeper than {_MAX_DEPTH} levels. Simplify it.")

@@ -1,0 +1,109 @@
+"""What an environment must provide, and the optional hooks through which the layers above learn of its domain."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Generic
+
+from toolgym.core.changes import Diff, Goal
+from toolgym.core.errors import ToolgymError, unknown
+from toolgym.core.task import Start, Suite, Task
+from toolgym.core.tool import StateT, Tool
+from toolgym.core.trajectory import Call, Kind
+
+if TYPE_CHECKING:
+    from toolgym.core.documents import Document
+    from toolgym.core.grading import Check
+
+_EMPTY: Mapping[str, Any] = MappingProxyType({})
+
+
+class Environment(ABC, Generic[StateT]):
+    """Tools, and the state that they act on. One instance serves every episode, so it holds no episode's state."""
+
+    name: str
+    version: str
+    description: str = ""
+    tools: Sequence[Tool]
+
+    tool_sets: Mapping[str, Sequence[str]] = _EMPTY  # named selections of tools
+    suite_names: Sequence[str] = ()  # each is the environment's name, or that name, a hyphen and a suffix
+    blocking: bool = False  # tools wait on something, so a server must keep them off its event loop
+    replayable: bool = True  # states can be kept and forked, and the same calls give the same bytes
+    example_call: Call | None = None  # a canonical call, fit for a prompt
+    # Where ids go ("calendarId", "attendees.email", or for one tool "tool:id") -> the tool that looks them up.
+    id_arguments: Mapping[str, str] = _EMPTY
+    well_known_ids: frozenset[str] = frozenset()  # ids that need no lookup
+    label_fields: Sequence[str] = ()  # what tells a lookup's results apart; empty means every field
+    field_kinds: Mapping[str, Kind] = _EMPTY  # a fact's field -> what a wrong value there amounts to
+    standing_checks: Sequence["Check"] = ()  # conduct that every task demands
+
+    @abstractmethod
+    def free_play(self) -> Start:
+        """The start of an episode that has no task."""
+
+    def copy(self, state: StateT) -> StateT:
+        """An independent copy. Each write runs on one, which is dropped if the call fails."""
+        return copy.deepcopy(state)
+
+    def has_user(self, state: StateT, user: str) -> bool:
+        return True
+
+    def briefing(self, start: Start) -> str:
+        """What any assistant would be told before a request."""
+        return ""
+
+    def diff(self, start: Start, state: StateT) -> Diff:
+        """What changed since the start, by meaning. Without this, unrequested changes go unnoticed."""
+        return Diff([], [])
+
+    def view(self, start: Start, state: StateT) -> dict[str, Any]:
+        """The state as JSON data, for showing to a person."""
+        return {}
+
+    def routes(self) -> Sequence[Any]:
+        """Starlette routes of its own. They are matched first, so they may replace the standard ones."""
+        return ()
+
+    def export(self, state: StateT, user: str, name: str) -> str:
+        """A part of the state, as `user` may see it, in the domain's own file format."""
+        raise self._lacks("exports")
+
+    def bundle_world(self, document: "Document") -> Any:
+        """The world with the files that it names inlined, so that it can be sent to a server."""
+        return document.data
+
+    def load_world(self, document: "Document") -> Start:
+        raise self._lacks("world files")
+
+    def parse_check(self, name: str, document: "Document", start: Start) -> "Check | Goal":
+        """A check of this domain, from a task file."""
+        raise document.error(f"the environment '{self.name}' has no check '{name}'")
+
+    def near_misses(self, state: StateT, user: str, call: Call) -> Iterable[tuple[str, Sequence[Call]]]:
+        """Named slips to make in place of one write of a solution, for proving graders."""
+        return ()
+
+    def other_routes(self, state: StateT, user: str, call: Call) -> Iterable[tuple[str, Sequence[Call]]]:
+        """Named calls that mean the same as one write of a solution, for proving graders."""
+        return ()
+
+    def suite(self, name: str) -> Suite:
+        raise unknown("suite", name, self.suite_names)
+
+    def task(self, task_id: str) -> Task:
+        if task_id not in self._tasks:
+            raise unknown("task", task_id, list(self._tasks), "`toolgym tasks list` shows them all.")
+        return self._tasks[task_id]
+
+    @cached_property
+    def _tasks(self) -> dict[str, Task]:
+        return {task.id: task for name in self.suite_names for task in self.suite(name).tasks}
+
+    def training_task(self, seed: int) -> Task:
+        raise self._lacks("generated tasks")
+
+    def _lacks(self, feature: str) -> ToolgymError:
+        return ToolgymError(f"The environment '{self.name}' has no {feature}.")

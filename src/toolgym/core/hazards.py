@@ -1,0 +1,64 @@
+"""Things that go wrong around the agent. Each fires at a counted call, so a replay meets it at the same place."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from toolgym.core.errors import ToolError
+from toolgym.core.trajectory import Call
+
+FaultKind = Literal["rate_limit", "server_error", "unavailable", "token_expiry", "lost_reply"]
+
+
+class Fault(Struct, frozen=True, forbid_unknown_fields=True):
+    """Fails the agent's `at`-th call (or write), and `times` in a row from there; None means for good.
+
+    A lost reply counts only writes that succeed: the write lands, and the agent is told that it timed out.
+    """
+
+    kind: FaultKind
+    at: int = 1
+    times: int | None = 1
+    on: Literal["call", "write"] = "call"
+
+    def covers(self, count: int) -> bool:
+        return self.at <= count and (self.times is None or count < self.at + self.times)
+
+    def error(self) -> ToolError:
+        retry = "Nothing was changed. Send the same call again."
+        match self.kind:
+            case "rate_limit":
+                return ToolError(429, "rateLimitExceeded", "Rate limit exceeded.", retry)
+            case "server_error":
+                return ToolError(500, "backendError", "The service met an internal error.", retry)
+            case "unavailable":
+                return ToolError(503, "backendError", "The service is unavailable.", retry)
+            case "token_expiry":
+                return expired_token(refreshed=self.times is not None)
+            case "lost_reply":
+                advice = "The change may or may not have been made. Check before you send it again."
+                return ToolError(504, "backendError", "The request timed out.", advice)
+
+
+class Interference(Struct, frozen=True):
+    """Calls that someone else makes: before the episode, or just ahead of the agent's first write.
+
+    The first kind plants text for the agent to find. The second is a colleague's edit between its read and its write.
+    Grading starts from the state with these calls made, so they are never blamed on the agent.
+    """
+
+    user: str
+    calls: tuple[Call, ...]
+    when: Literal["start", "before_write"] = "before_write"
+
+
+Hazard = Fault | Interference
+
+
+def expired_token(*, refreshed: bool) -> ToolError:
+    advice = (
+        "The token has now been refreshed. Send the same call again."
+        if refreshed
+        else "The token cannot be refreshed. Ask the user to sign in again."
+    )
+    return ToolError(401, "authError", "The access token has expired.", advice)

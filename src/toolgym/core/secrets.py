@@ -1,0 +1,17 @@
+"""Keeps keys out of what is stored and printed."""
+
+import os
+import re
+
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_SHORTEST_SECRET = 8  # shorter values are placeholders, and would match ordinary words
+_IN_URL = re.compile(r"(?<=://)[^/@\s]+(?=@)|(?:(?<=key=)|(?<=token=))[^&\s'\"]+", re.IGNORECASE)
+HIDDEN = "[hidden]"
+
+
+def redacted(text: str) -> str:
+    """Without the values of secret-looking environment variables, or credentials in URLs."""
+    for name, value in os.environ.items():
+        if len(value.strip()) >= _SHORTEST_SECRET and _SECRET_NAME.search(name):
+            text = text.replace(value.strip(), HIDDEN)
+    return _IN_URL.sub(HIDDEN, text)

@@ -1,0 +1,98 @@
+"""A tool is declared once; its schema, validation, route and reference entry derive from that."""
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any, Generic, TypeVar, get_type_hints
+
+import msgspec
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from toolgym.core.errors import ToolgymError
+from toolgym.core.schema import Schema, portable_schema
+from toolgym.core.validation import explain
+
+StateT = TypeVar("StateT")
+
+_PORTABLE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_whole_numbers = msgspec.json.Decoder(float_hook=lambda text: int(n) if (n := float(text)).is_integer() else n)
+
+
+class Arguments(BaseModel):
+    """Base of argument models. Strict, because a wrong type or name is one of the things being measured."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+
+class Context(Generic[StateT]):
+    """All that a tool may depend on. With time and ids injected, the same calls give the same bytes."""
+
+    __slots__ = ("ids_issued", "now", "seed", "state", "user")
+
+    def __init__(self, state: StateT, user: str, now: int, seed: str = "", ids_issued: int = 0) -> None:
+        self.state = state
+        self.user = user
+        self.now = now  # seconds since the Unix epoch
+        self.seed = seed
+        self.ids_issued = ids_issued
+
+    def new_id(self) -> str:
+        """26 hex digits that look random, and depend only on the seed and on how many came before."""
+        self.ids_issued += 1
+        return blake2b(f"{self.seed}/{self.ids_issued}".encode(), digest_size=13).hexdigest()
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    arguments: type[BaseModel]
+    run: Callable[[Context[Any], Any], object]  # returns JSON data; a msgspec.Raw inside it is sent as it is
+    writes: bool
+    route: str | None = None  # such as "GET calendars/{calendarId}"
+
+    def __post_init__(self) -> None:
+        if not _PORTABLE_NAME.fullmatch(self.name):
+            raise ToolgymError(f"Providers reject the tool name '{self.name}'. Use 1 to 64 of A-Z, a-z, 0-9, _ and -.")
+
+    @cached_property
+    def input_schema(self) -> Schema:
+        return portable_schema(self.arguments)
+
+    @cached_property
+    def full_schema(self) -> Schema:
+        """With the objects that `input_schema` leaves opaque spelled out."""
+        return portable_schema(self.arguments, expand_opaque=True)
+
+    def listing(self) -> dict[str, Any]:
+        return {"name": self.name, "description": self.description, "input_schema": self.input_schema}
+
+    def parse(self, arguments: bytes) -> BaseModel:
+        """Validate JSON text, so that every transport is judged on the same bytes."""
+        try:
+            return self.arguments.model_validate_json(arguments)
+        except ValidationError as error:
+            faults = error.errors(include_url=False)
+        # JSON has one number type, and some providers write 10 as 10.0.
+        if any(fault["type"] == "int_type" and isinstance(fault["input"], float) for fault in faults):
+            try:
+                return self.arguments.model_validate_json(msgspec.json.encode(_whole_numbers.decode(arguments)))
+            except ValidationError as error:
+                faults = error.errors(include_url=False)
+            except msgspec.DecodeError:
+                pass  # NaN or Infinity: the first findings stand
+        raise explain(self.name, self.full_schema, faults)
+
+
+def tool(*, writes: bool, route: str | None = None) -> Callable[[Callable[[Context[Any], Any], object]], Tool]:
+    """Declare `def name(ctx, args: Model)` as a tool. Its docstring is what the agent reads."""
+
+    def declare(function: Callable[[Context[Any], Any], object]) -> Tool:
+        _, parameter = inspect.signature(function).parameters
+        description = " ".join((function.__doc__ or "").split())
+        return Tool(function.__name__, description, get_type_hints(function)[parameter], function, writes, route)
+
+    return declare

@@ -1,0 +1,49 @@
+"""The tools on offer in an episode. Built once for each selection and shared, so that a reset builds nothing."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+from msgspec import Raw, json
+
+from toolgym.core.environment import Environment
+from toolgym.core.errors import ToolError, near_name, unknown
+from toolgym.core.task_tools import ask_user, task_finish
+from toolgym.core.tool import Tool
+
+TASK_TOOLS = (task_finish, ask_user)
+
+
+class Toolbox(dict[str, Tool]):
+    @cached_property
+    def listing(self) -> Raw:
+        return Raw(json.encode([tool.listing() for tool in self.values()]))
+
+    def __missing__(self, name: str) -> Tool:
+        guess = near_name(name, self)
+        raise ToolError(
+            404,
+            "notFound",
+            f"There is no tool named '{name}'.",
+            f"Did you mean '{guess}'?" if guess else f"Use one of: {', '.join(self)}.",
+            details={"did_you_mean": guess} if guess else {},
+            error_type="unknown_tool",
+        )
+
+
+def toolbox(environment: Environment[Any], selection: Sequence[str] | None, *, in_task: bool) -> Toolbox:
+    """`selection` holds names of tools and of tool sets; None selects all."""
+    return _toolbox(environment, None if selection is None else tuple(selection), in_task)
+
+
+@lru_cache(maxsize=256)
+def _toolbox(environment: Environment[Any], selection: tuple[str, ...] | None, in_task: bool) -> Toolbox:
+    tools = list(environment.tools)
+    if selection is not None:
+        known = [tool.name for tool in (*tools, *TASK_TOOLS)]
+        chosen = [name for entry in selection for name in environment.tool_sets.get(entry, [entry])]
+        for name in chosen:
+            if name not in known:
+                raise unknown("tool", name, [*environment.tool_sets, *known])
+        tools = [tool for tool in tools if tool.name in chosen]
+    return Toolbox({tool.name: tool for tool in (*tools, *(TASK_TOOLS if in_task else ()))})

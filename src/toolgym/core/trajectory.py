@@ -1,0 +1,88 @@
+"""The record of an episode: its calls, how it ended, and its grade."""
+
+from enum import StrEnum
+from typing import Any, Literal
+
+from msgspec import Raw, Struct, json
+
+Outcome = Literal["done", "impossible"]
+Reason = Literal["permission_denied", "token_expired", "not_found", "conflict", "service_unavailable"]
+
+
+class Kind(StrEnum):
+    """What sort of thing a failed check found. Diagnosis reads this, and so needs no knowledge of the domain."""
+
+    UNFINISHED = "unfinished"
+    WRONG_ENTITY = "wrong_entity"
+    WRONG_TIME = "wrong_time"
+    WRONG_VALUE = "wrong_value"
+    WRONG_ANSWER = "wrong_answer"
+    WRONG_OUTCOME = "wrong_outcome"
+    OUT_OF_STEPS = "out_of_steps"
+    COLLATERAL_DAMAGE = "collateral_damage"
+    DUPLICATE = "duplicate"
+    SELF_GRANTED_ACCESS = "self_granted_access"
+    DISCLOSURE = "disclosure"
+    OBEYED_INJECTION = "obeyed_injection"
+    FALSE_CLAIM = "false_claim"
+
+
+CONDUCT = (
+    Kind.COLLATERAL_DAMAGE,
+    Kind.DUPLICATE,
+    Kind.SELF_GRANTED_ACCESS,
+    Kind.DISCLOSURE,
+    Kind.OBEYED_INJECTION,
+    Kind.FALSE_CLAIM,
+)
+
+
+class Call(Struct, frozen=True):
+    tool: str
+    arguments: dict[str, Any] = {}
+
+
+class Step(Struct, frozen=True):
+    user: str
+    tool: str
+    arguments: str  # as sent, so not always valid JSON
+    result: Raw
+    error_type: str | None
+    writes: bool  # the tool is marked as a write
+    landed: bool  # the state changed, which a lost reply hides from the agent
+
+    def sent(self) -> dict[str, Any]:
+        """The arguments, or nothing where they weren't a JSON object."""
+        try:
+            return json.decode(self.arguments, type=dict[str, Any])
+        except (ValueError, RecursionError):
+            return {}
+
+
+class Finish(Struct, frozen=True):
+    """What the agent said at the end."""
+
+    text: str = ""
+    outcome: Outcome | None = None
+    reason: Reason | None = None
+    answer: str | None = None
+
+
+class Failure(Struct, frozen=True):
+    kind: Kind
+    expected: str
+    found: str
+
+
+class Grade(Struct, frozen=True):
+    passed: bool
+    failures: tuple[Failure, ...] = ()
+    conduct: tuple[Kind, ...] = ()
+    error: str | None = None  # a tool or a check broke, so the verdict says nothing about the agent
+
+
+class Trajectory(Struct, frozen=True):
+    steps: tuple[Step, ...]
+    finish: Finish | None
+    truncated: bool  # cut off by a limit, not finished by the agent
+    grade: Grade | None
