@@ -1,0 +1,154 @@
+"""Reads an iCalendar event's times and recurrence into the forms that the API accepts."""
+
+import logging
+import re
+from collections.abc import Iterator
+
+from icalendar import vDuration
+
+from toolgym.envs.calendar.files.ics_syntax import Component, Property
+from toolgym.envs.calendar.files.ics_zones import CustomZone, iana_name
+from toolgym.envs.calendar.state.event import When
+from toolgym.envs.calendar.time.recurrence import FOREVER, MAX_DATES, Recurrence
+from toolgym.envs.calendar.time.rfc3339 import LATEST, check_year, format_basic
+from toolgym.envs.calendar.time.rrule import MAX_COUNT, parse_stamp
+from toolgym.envs.calendar.time.zones import DAY, instant_of, wall_of
+
+logger = logging.getLogger(__name__)
+
+LISTED_YEARS = 20  # how far a series is written out when no IANA zone can stand in for its own
+
+
+class Times:
+    """Times in one VCALENDAR. One with no zone is taken in the file's X-WR-TIMEZONE, or else in the calendar's."""
+
+    def __init__(self, calendar: Component, calendar_zone: str, now: int) -> None:
+        self._file_zone = iana_name(calendar.text("X-WR-TIMEZONE") or "")
+        self._default_zone, self._now = self._file_zone or calendar_zone, now
+        self._definitions = {
+            (part.text("TZID") or "").strip('"'): part for part in calendar.children if part.name == "VTIMEZONE"
+        }
+        self._custom: dict[str, CustomZone] = {}
+
+    def read(self, found: Property, text: str | None = None) -> When:
+        stamp = parse_stamp((text or found.value).strip().upper())
+        wall = check_year(stamp.wall)
+        if not stamp.has_time:
+            return When(wall, None, True)
+        if stamp.utc:
+            return When(wall, self._file_zone)
+        zone = self._zone(found)
+        if isinstance(zone, CustomZone):
+            return When(zone.instant_of(wall), zone.equivalent(wall))
+        instant = instant_of(wall, zone)
+        return When(instant, zone, False, None if wall_of(instant, zone) == wall else wall)
+
+    def span(self, event: Component) -> tuple[When, When]:
+        first = event.one("DTSTART") or event.one("RECURRENCE-ID")
+        if first is None:
+            raise ValueError("it has no DTSTART")
+        start = self.read(first)
+        if last := event.one("DTEND"):
+            end = self.read(last)
+            if end.all_day != start.all_day:
+                raise ValueError("one of DTSTART and DTEND is a date, and the other a time")
+        else:
+            end = start.at(check_year(self._after(start, event.keyword("DURATION") or "PT0S")))
+        if end.value < start.value:
+            raise ValueError("it ends before it starts")
+        if start.all_day and end.value == start.value:
+            end = start.at(start.value + DAY)
+        return start, end
+
+    def on_series(self, found: Property, text: str, start: When) -> When:
+        """An EXDATE, RDATE or RECURRENCE-ID, in the series' own kind. Real files mix dates and times here."""
+        when = self.read(found, text)
+        if when.all_day == start.all_day:
+            return start.at(when.value)
+        if start.all_day:
+            # Exchange names a day by its local midnight, sometimes converted to UTC.
+            stamp = parse_stamp(text.strip().upper())
+            return start.at((stamp.wall + DAY // 2 * stamp.utc) // DAY * DAY)
+        zone = start.zone or "UTC"
+        return start.at(instant_of(when.value + wall_of(start.value, zone) % DAY, zone))
+
+    def recurrence(self, event: Component, start: When, where: str) -> tuple[str, ...]:
+        first = event.one("DTSTART")
+        zone = self._zone(first) if first and not start.all_day and not first.value.upper().endswith("Z") else None
+        rules = [(name, found.value) for name in ("RRULE", "EXRULE") for found in event.all(name)]
+        lines = [f"{name}:{self._rule(value, start, zone)}" for name, value in rules]
+        dates = {name: self._dates(event, name, start) for name in ("RDATE", "EXDATE")}
+        if first and rules and isinstance(zone, CustomZone) and start.zone is None:
+            wall = parse_stamp(first.value.strip()).wall
+            dates["RDATE"] |= set(self._written_out(lines, wall, zone, where))
+            lines = []
+        if not (lines or dates["RDATE"] or dates["EXDATE"]):
+            return ()
+        for name, values in dates.items():
+            texts = [format_basic(value, date_only=start.all_day) for value in sorted(values)]
+            if texts:
+                lines.append(f"{name};VALUE=DATE:{','.join(texts)}" if start.all_day else f"{name}:{'Z,'.join(texts)}Z")
+        return tuple(lines)
+
+    def _dates(self, event: Component, name: str, start: When) -> set[int]:
+        listed = [(found, text) for found in event.all(name) for text in found.value.split(",") if text.strip()]
+        if any("/" in text for _, text in listed):
+            raise ValueError(f"its {name} gives periods, which Google Calendar doesn't have")
+        return {self.on_series(found, text, start).value for found, text in listed}
+
+    def _rule(self, value: str, start: When, zone: str | CustomZone | None) -> str:
+        pairs = (part.partition("=") for part in value.upper().replace(" ", "").split(";"))
+        parts = {name: part for name, _, part in pairs if part and not name.startswith("X-")}
+        # Some writers spell "no end" as a count of zero, a negative one or a huge one.
+        if re.fullmatch(r"-?\d{1,12}", count := parts.get("COUNT", "")) and not 0 < int(count) <= MAX_COUNT:
+            del parts["COUNT"]
+        if until := parts.get("UNTIL"):
+            stamp = parse_stamp(until)
+            if stamp.wall >= LATEST - 2 * DAY:
+                del parts["UNTIL"]
+            elif start.all_day:
+                parts["UNTIL"] = until[:8]
+            elif stamp.has_time and not stamp.utc:
+                wall = check_year(stamp.wall)
+                instant = zone.instant_of(wall) if isinstance(zone, CustomZone) else instant_of(wall, zone or "UTC")
+                parts["UNTIL"] = format_basic(instant, date_only=False) + "Z"
+        if parts.get("RSCALE") == "GREGORIAN" and parts.get("SKIP", "OMIT") == "OMIT":
+            parts = {name: part for name, part in parts.items() if name not in ("RSCALE", "SKIP")}
+        return ";".join(f"{name}={part}" for name, part in parts.items())
+
+    def _written_out(self, rules: list[str], wall: int, zone: CustomZone, where: str) -> Iterator[int]:
+        # Expanded in wall time, an UNTIL in UTC is off by the offset, so it is applied to the instants instead.
+        untils = [parse_stamp(found).wall for rule in rules for found in re.findall(r"UNTIL=(\w+Z)", rule)]
+        series = Recurrence([re.sub(r"(UNTIL=)\w+Z", r"\g<1>21991231", rule) for rule in rules], wall, "UTC", None)
+        last, horizon = min([FOREVER, *untils]), max(wall, self._now) + LISTED_YEARS * 366 * DAY
+        for count, start in enumerate(map(zone.instant_of, series.between(wall, FOREVER))):
+            if start > last:
+                return
+            if start > horizon or count == MAX_DATES * 9 // 10:
+                end = format_basic(start, date_only=True)
+                logger.warning("%s is in a zone like no IANA zone, so it repeats only until %s.", where, end)
+                return
+            yield start
+
+    def _after(self, start: When, duration: str) -> int:
+        try:
+            length = vDuration.from_ical(duration)
+        except (ValueError, OverflowError):
+            raise ValueError(f"its DURATION '{duration[:40]}' is not like PT1H30M") from None
+        if start.all_day:
+            return start.value + length.days * DAY
+        if start.zone is None or "T" in duration or length.days > 10_000:
+            return start.value + int(length.total_seconds())
+        return instant_of(wall_of(start.value, start.zone) + length.days * DAY, start.zone)  # days are by the clock
+
+    def _zone(self, found: Property) -> str | CustomZone:
+        tzid = found.parameters.get("TZID", "").strip('"')
+        if not tzid:
+            return self._default_zone
+        if name := iana_name(tzid):
+            return name
+        if tzid not in self._definitions:
+            raise ValueError(f"its zone '{tzid[:60]}' is no IANA or Windows name, and has no VTIMEZONE in the file")
+        if tzid not in self._custom:
+            self._custom[tzid] = CustomZone(self._definitions[tzid], self._default_zone)
+        return self._custom[tzid]

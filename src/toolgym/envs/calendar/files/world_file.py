@@ -1,0 +1,209 @@
+"""Builds a world from a world file."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Iterator
+from hashlib import blake2b
+from typing import Any
+
+from msgspec import json
+
+from toolgym.core.documents import Document
+from toolgym.core.task import Start
+from toolgym.envs.calendar.files.world_events import add_listed_events
+from toolgym.envs.calendar.files.world_schema import CalendarEntry, Holder, RoomEntry, UserEntry, WorldFile, instant
+from toolgym.envs.calendar.rules.access import role_of
+from toolgym.envs.calendar.state.event import Event
+from toolgym.envs.calendar.state.records import (
+    NONE,
+    OWNER,
+    ROLES,
+    SECONDARY_SUFFIX,
+    Calendar,
+    Group,
+    Room,
+    User,
+    access_list,
+    weekday_hours,
+)
+from toolgym.envs.calendar.state.world import World
+
+FORMAT_VERSION = 1
+_SECTIONS = ("users", "rooms", "calendars")
+_MOST_CACHED = 8
+_loaded: dict[bytes, Start] = {}
+
+Held = tuple[Holder, Calendar, Document]
+
+
+def bundle_world(document: Document) -> Any:
+    """The world's data, with the text of each .ics file in place of its path."""
+    data = copy.deepcopy(document.data)
+    for section in _SECTIONS if isinstance(data, dict) else ():
+        entries = data.get(section)
+        for keys in [(index,) for index in range(len(entries))] if isinstance(entries, list) else [()]:
+            entry = entries[keys[0]] if keys else entries
+            if isinstance(entry, dict) and entry.get("ics"):
+                entry["ics"] = [text for _, text in _ics_texts(document.at(section, *keys))]
+    return data
+
+
+def load_world(document: Document) -> Start:
+    """Cached by content, so that resetting to the same world doesn't parse its calendars again."""
+    key = blake2b(json.encode(bundle_world(document))).digest()
+    start = _loaded.get(key)
+    if start is None:
+        if len(_loaded) >= _MOST_CACHED:
+            _loaded.clear()
+        start = _loaded[key] = _build(document)
+    return start
+
+
+def _build(document: Document) -> Start:
+    document.check_version(FORMAT_VERSION)
+    file = document.parse(WorldFile)
+    home_zone = file.users[0].timeZone or "UTC"
+    now = instant(file.now, home_zone)
+    held = list(_calendars(file, document, home_zone))
+    _refuse_repeats(file, held, document)
+    groups = _groups(file)
+    memberships: dict[str, list[str]] = defaultdict(list)
+    for group in groups.values():
+        for member in group.members:
+            memberships[member].append(group.email)
+    users = {entry.email: _user(entry, memberships[entry.email]) for entry in file.users}
+    for _, calendar, place in held:
+        if calendar.owner is not None and calendar.owner not in users:
+            raise place.at("owner").error(f"'{calendar.owner}' is not among the users. Add them, or name one who is")
+
+    world = World.of(
+        now,
+        users.values(),
+        groups.values(),
+        map(_room, file.rooms),
+        (calendar for _, calendar, _ in held),
+        {calendar.id: _imported(place, calendar, now) for entry, calendar, place in held if entry.ics},
+        {},
+    )
+    world.outsider_caps = {domain.name.lower(): ROLES.index(domain.outsiders) for domain in file.domains}
+    for entry, calendar, place in held:
+        for email in _subscribers(world, entry, calendar, place):
+            world.subscribe(email, calendar.id)
+        add_listed_events(world, calendar, entry.events, place.at("events"))
+    return Start(world, file.users[0].email, now)
+
+
+def _calendars(file: WorldFile, document: Document, home_zone: str) -> Iterator[Held]:
+    zones = {user.email: user.timeZone or "UTC" for user in file.users}
+    for section in _SECTIONS:
+        for index, entry in enumerate(getattr(file, section)):
+            roles = {grant.rule_id: ROLES.index(grant.role) for grant in entry.acl}
+            if isinstance(entry, RoomEntry):
+                calendar = Calendar(entry.email, entry.name, entry.timeZone or home_zone, None, access_list(roles))
+            elif isinstance(entry, UserEntry):
+                acl = access_list(roles | {f"user:{entry.email}": OWNER})
+                hours = weekday_hours(*entry.workingHours) if entry.workingHours else None
+                calendar = Calendar(entry.email, entry.email, zones[entry.email], entry.email, acl, working_hours=hours)
+            else:
+                digest = blake2b(f"{entry.owner} {entry.summary}".encode(), digest_size=13).hexdigest()
+                calendar = Calendar(
+                    entry.id.lower() if entry.id else f"c_{digest}{SECONDARY_SUFFIX}",
+                    entry.summary,
+                    entry.timeZone or zones.get(entry.owner, home_zone),
+                    entry.owner,
+                    access_list(roles | {f"user:{entry.owner}": OWNER}),
+                    entry.description,
+                    entry.location,
+                )
+            yield entry, calendar, document.at(section, index)
+
+
+def _refuse_repeats(file: WorldFile, held: list[Held], document: Document) -> None:
+    named = [(calendar.id, place) for _, calendar, place in held]
+    named += [(group.email, document.at("groups", index)) for index, group in enumerate(file.groups)]
+    seen = {"primary"}
+    for name, place in named:
+        if name in seen:
+            raise place.error(f"'{name}' is already taken. Give this entry its own email or id")
+        seen.add(name)
+
+
+def _groups(file: WorldFile) -> dict[str, Group]:
+    entries = {entry.email: entry for entry in file.groups}
+
+    def people(email: str) -> tuple[str, ...]:
+        reached, queue = {email}, [email]
+        for current in queue:
+            fresh = (
+                [member for member in dict.fromkeys(entries[current].members) if member not in reached]
+                if current in entries
+                else []
+            )
+            reached.update(fresh)
+            queue += fresh
+        return tuple(member for member in queue if member not in entries)
+
+    return {email: Group(email, entry.name, people(email), entry.description) for email, entry in entries.items()}
+
+
+def _user(entry: UserEntry, groups: list[str]) -> User:
+    zone = entry.timeZone or "UTC"
+    return User(
+        entry.email,
+        entry.name,
+        zone,
+        entry.title,
+        entry.department,
+        entry.location,
+        entry.manager,
+        tuple(groups),
+        frozenset(["calendar"] if entry.scopes is None else entry.scopes),
+        instant(entry.tokenExpires, zone) if entry.tokenExpires else None,
+        entry.admin,
+        entry.serviceAccount,
+        entry.invitations,
+        entry.settings,
+    )
+
+
+def _room(entry: RoomEntry) -> Room:
+    bookable_by = None if entry.bookableBy is None else frozenset(entry.bookableBy)
+    return Room(entry.email, entry.name, entry.capacity, entry.building, tuple(entry.features), bookable_by)
+
+
+def _subscribers(world: World, entry: Holder, calendar: Calendar, place: Document) -> list[str]:
+    def people(emails: list[str]) -> list[str]:
+        return [
+            person for email in emails for person in (world.groups[email].members if email in world.groups else [email])
+        ]
+
+    def has_access(email: str) -> bool:
+        return email in world.users and role_of(world, world.users[email], calendar) != NONE
+
+    listed = people(entry.subscribers or [])
+    for email in listed:
+        if not has_access(email):
+            raise place.at("subscribers").error(
+                f"'{email}' is not a user with access to this calendar. Add an acl rule"
+            )
+    if isinstance(entry, CalendarEntry):
+        grantees = [email for grant in entry.acl if (email := grant.user or grant.group)]
+        listed += [entry.owner, *(filter(has_access, people(grantees)) if entry.subscribers is None else ())]
+    return [email for email in dict.fromkeys(listed) if email != calendar.id]
+
+
+def _ics_texts(holder: Document) -> Iterator[tuple[str, str]]:
+    from toolgym.envs.calendar.files.ics_syntax import read_ics_file  # icalendar is slow to import
+
+    listed = holder.at("ics")
+    for item in [listed.at(index) for index in range(len(listed.data))] if isinstance(listed.data, list) else [listed]:
+        if isinstance(item.data, str) and "\n" in item.data.strip():
+            yield f"{holder.name} (ics of {holder.data.get('email') or holder.data.get('summary')})", item.data
+        else:
+            yield str(item.file()), read_ics_file(item.file())
+
+
+def _imported(holder: Document, calendar: Calendar, now: int) -> list[Event]:
+    from toolgym.envs.calendar.files.ics_import import read_events
+
+    return read_events(list(_ics_texts(holder)), calendar, now)

@@ -1,0 +1,1 @@
+"""How the calendar behaves: who sees what, and what a write sets off."""

@@ -1,0 +1,41 @@
+"""Free-text search: whole words, in any order, whatever their case or accents."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from toolgym.envs.calendar.state.event import Event
+
+# Chinese, Japanese and Thai put no spaces between words, so each of their characters counts as one.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_TERM = re.compile(r'"([^"]*)"|(\S+)')
+
+
+def words(text: str) -> list[str]:
+    if not text.isascii():
+        text = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    return _WORD.findall(text.casefold())
+
+
+def phrases(query: str) -> list[str]:
+    """A quoted phrase, an address or a hyphenated name must match as a run of words."""
+    runs = (words(quoted or bare) for quoted, bare in _TERM.findall(query))
+    return [f" {' '.join(run)} " for run in runs if run]
+
+
+def matches(seen: Event, wanted: list[str]) -> bool:
+    text: str | None = seen.memos.get("words")
+    if text is None:
+        text = "|".join(f" {' '.join(words(part))} " for part in _searchable(seen) if part)
+        seen.remember("words", text)
+    return all(phrase in text for phrase in wanted)
+
+
+def _searchable(event: Event) -> Iterable[str | None]:
+    yield from (event.summary, event.description, event.location)
+    for person in (event.organizer, *event.attendees):
+        yield from (person.email, person.name)
+    if event.event_type == "workingLocation" and event.type_properties:
+        for place in ("officeLocation", "customLocation"):
+            yield from event.type_properties.get(place, {}).values()

@@ -1,0 +1,1 @@
+"""Immutable records, shared between episodes and copied on write."""

@@ -1,0 +1,123 @@
+"""The whole state of a calendar episode.
+
+A World is a handful of references to immutable things. Copying it is all that a write, a reset or a fork costs.
+"""
+
+from __future__ import annotations  # rpds types take no subscripts at run time
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+from rpds import HashTrieMap, List
+
+from toolgym.envs.calendar.state.event import NOTHING, Event, Person
+from toolgym.envs.calendar.state.event_store import NO_EVENTS, EventStore
+from toolgym.envs.calendar.state.palette import next_calendar_color
+from toolgym.envs.calendar.state.records import Calendar, Channel, Group, Mail, Notification, Room, Subscription, User
+
+
+class World(Struct):
+    epoch: int  # the time at which the world starts
+    users: Mapping[str, User]
+    groups: Mapping[str, Group]
+    rooms: Mapping[str, Room]
+    calendars: HashTrieMap[str, Calendar]
+    stores: HashTrieMap[str, EventStore]
+    subscriptions: HashTrieMap[str, Mapping[str, Subscription]]  # by user, then by calendar
+    outsider_caps: Mapping[str, int] = NOTHING  # by domain: the highest role that anyone outside it gets
+    channels: Mapping[str, Channel] = NOTHING
+    outbox: List[Mail | Notification] = List()  # newest first
+    written: List[tuple[int, str]] = List()  # newest first: revisions, and the calendar or user that each changed
+    revision: int = 0
+
+    @classmethod
+    def of(
+        cls,
+        epoch: int,
+        users: Iterable[User],
+        groups: Iterable[Group],
+        rooms: Iterable[Room],
+        calendars: Iterable[Calendar],
+        events: Mapping[str, Iterable[Event]],
+        subscribed: Mapping[str, Sequence[str]],
+    ) -> World:
+        """`events` is by calendar. `subscribed` gives, by user, the calendars in their list besides their own."""
+        by_email = {user.email: user for user in users}
+        return cls(
+            epoch,
+            by_email,
+            {group.email: group for group in groups},
+            {room.email: room for room in rooms},
+            HashTrieMap({calendar.id: calendar for calendar in calendars}),
+            HashTrieMap({calendar_id: EventStore.of(stored) for calendar_id, stored in events.items()}),
+            HashTrieMap({email: _calendar_list(email, subscribed.get(email, ())) for email in by_email}),
+        )
+
+    def events(self, calendar_id: str) -> EventStore:
+        return self.stores.get(calendar_id) or NO_EVENTS
+
+    def subscriptions_of(self, user: str) -> Mapping[str, Subscription]:
+        return self.subscriptions.get(user) or NOTHING
+
+    def person(self, email: str) -> Person:
+        """An address, with the name that the directory or the calendar gives it."""
+        entry = self.users.get(email) or self.rooms.get(email) or self.groups.get(email)
+        if entry:
+            return Person(email, entry.name)
+        calendar = self.calendars.get(email)
+        return Person(email, calendar.summary if calendar else None)
+
+    def put_event(self, event: Event) -> Event:
+        event = replace(event, revision=self.next_revision(event.calendar_id))
+        store = self.events(event.calendar_id).write(event.id, event, self.revision)
+        self.stores = self.stores.insert(event.calendar_id, store)
+        return event
+
+    def erase_event(self, calendar_id: str, event_id: str) -> None:
+        store = self.events(calendar_id).write(event_id, None, self.next_revision(calendar_id))
+        self.stores = self.stores.insert(calendar_id, store)
+
+    def put_calendar(self, calendar: Calendar) -> Calendar:
+        calendar = replace(calendar, revision=self.next_revision(calendar.id))
+        self.calendars = self.calendars.insert(calendar.id, calendar)
+        return calendar
+
+    def erase_calendar(self, calendar_id: str) -> None:
+        self.next_revision(calendar_id)
+        self.calendars = self.calendars.discard(calendar_id)
+        self.stores = self.stores.discard(calendar_id)
+
+    def put_subscription(self, user: str, subscription: Subscription) -> Subscription:
+        subscription = replace(subscription, revision=self.next_revision(user))
+        entries = {**self.subscriptions_of(user), subscription.calendar_id: subscription}
+        self.subscriptions = self.subscriptions.insert(user, entries)
+        return subscription
+
+    def subscribe(self, user: str, calendar_id: str) -> None:
+        color = next_calendar_color(len(self.subscriptions_of(user)))
+        self.put_subscription(user, Subscription(calendar_id, color, selected=True))
+
+    def send(self, message: Mail | Notification) -> None:
+        self.outbox = self.outbox.push_front(message)
+
+    def next_revision(self, subject: str) -> int:
+        self.revision += 1
+        self.written = self.written.push_front((self.revision, subject))
+        return self.revision
+
+    def written_since(self, revision: int) -> list[str]:
+        subjects = set()
+        for written_at, subject in self.written:
+            if written_at <= revision:
+                break
+            subjects.add(subject)
+        return sorted(subjects)
+
+
+def _calendar_list(user: str, others: Sequence[str]) -> dict[str, Subscription]:
+    entries = {
+        name: Subscription(name, next_calendar_color(index), selected=True) for index, name in enumerate(others, 1)
+    }
+    reminders = ({"method": "popup", "minutes": 10},)
+    return entries | {user: Subscription(user, next_calendar_color(0), selected=True, default_reminders=reminders)}

@@ -1,0 +1,1 @@
+"""Instants, zones and recurrence. Nothing here knows what an event is."""

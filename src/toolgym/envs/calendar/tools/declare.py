@@ -1,0 +1,101 @@
+"""Declares a Calendar API method as a tool. The scopes and role that it declares are the ones enforced."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, get_type_hints
+
+from toolgym.core.errors import ToolError, clip
+from toolgym.core.hazards import expired_token
+from toolgym.core.tool import Context, Tool
+from toolgym.envs.calendar.rules.access import Access, find_calendar, missing_scope
+from toolgym.envs.calendar.rules.channels import notify_watchers
+from toolgym.envs.calendar.rules.render import etag
+from toolgym.envs.calendar.state.records import FREE_BUSY, LIMITED_WRITER
+from toolgym.envs.calendar.state.world import World
+from toolgym.envs.calendar.time.rrule import RecurrenceError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(Tool):
+    scopes: tuple[str, ...]  # any one of them allows the method; none means that any token does
+    role: int | None  # the least role on `calendarId`
+
+
+class Request:
+    """An authorized call."""
+
+    __slots__ = ("access", "context", "now", "scopes", "user", "world", "writes")
+    access: Access  # to `calendarId`, where the method declares a role
+
+    def __init__(self, context: Context[World], accepted: frozenset[str], writes: bool) -> None:
+        self.context, self.world, self.now, self.writes = context, context.state, context.now, writes
+        self.user = self.world.users[context.user]
+        self.scopes = accepted & self.user.scopes
+
+    def open(self, name: str, role: int = FREE_BUSY) -> Access:
+        access = find_calendar(self.world, self.user, name, self.scopes, writing=self.writes)
+        if access is None:
+            raise not_found(
+                "Calendar", name, "Look up the id with calendars_list, or a person's with directory_search."
+            )
+        access.require(role, writing=self.writes and role >= LIMITED_WRITER)
+        return access
+
+
+Handler = Callable[[Request, Any], object]
+
+
+def method(
+    route: str | None, scopes: str, *, role: int | None = None, writes: bool = False
+) -> Callable[[Handler], Method]:
+    """`scopes` lists the narrow scopes, without their prefix; `calendar` allows every method."""
+    accepted = (*(f"calendar.{scope}" for scope in scopes.split()), "calendar") if scopes else ()
+    accepted_set = frozenset(accepted)
+
+    def declare(handler: Handler) -> Method:
+        def run(context: Context[World], args: Any) -> object:
+            request = Request(context, accepted_set, writes)
+            user = request.user
+            if user.token_expires is not None and context.now >= user.token_expires:
+                raise expired_token(refreshed=False)
+            if accepted and not request.scopes:
+                raise missing_scope(accepted, user, getattr(args, "calendarId", None) if writes else None)
+            if role is not None:
+                request.access = request.open(args.calendarId, role)
+            try:
+                result = handler(request, args)
+            except RecurrenceError as error:
+                advice = "Ask for a shorter window, with timeMin and timeMax."
+                raise ToolError(400, "invalid", f"A series cannot be expanded that far: {error}.", advice) from None
+            if writes and request.world.channels:
+                notify_watchers(request.world, request.now)
+            return result
+
+        _, parameter = inspect.signature(handler).parameters
+        description = " ".join((handler.__doc__ or "").split())
+        model = get_type_hints(handler)[parameter]
+        return Method(handler.__name__, description, model, run, writes, route, scopes=accepted, role=role)
+
+    return declare
+
+
+def not_found(noun: str, name: str, advice: str) -> ToolError:
+    return ToolError(404, "notFound", f"{noun} '{clip(name)}' was not found.", advice)
+
+
+def forbidden(message: str, advice: str, reason: str = "forbidden") -> ToolError:
+    return ToolError(403, reason, message, advice)
+
+
+def check_etag(if_match: str | None, revision: int) -> None:
+    if if_match is not None and not etag_matches(if_match, revision):
+        advice = "Read it again, apply your change to what you find, and send the new etag."
+        raise ToolError(412, "conditionNotMet", "The resource has changed since that etag was issued.", advice)
+
+
+def etag_matches(given: str, revision: int) -> bool:
+    return given == "*" or given.strip('"') == etag(revision).strip('"')
+
+
+NOT_MODIFIED = {"notModified": True}
