@@ -1,0 +1,251 @@
+"""Describes what changed in a world as facts: instants and sets, with no generated ids.
+
+A series is described by its instances, so cancelling one through an EXDATE or through its id is the same change.
+Guests' copies follow from the organizer's, and appear only where a guest's differs. Mail is not a fact: sending it or
+not is free unless a task says otherwise.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from msgspec import json
+
+from toolgym.core.changes import Diff, Fact
+from toolgym.core.checks import plain
+from toolgym.envs.calendar.rules.access import role_of
+from toolgym.envs.calendar.rules.guests import organizers_copy
+from toolgym.envs.calendar.rules.saving import PERSONAL, SHARED, TIMING, differences
+from toolgym.envs.calendar.state.event import Event, When, instance_id
+from toolgym.envs.calendar.state.event_store import EventStore
+from toolgym.envs.calendar.state.records import NONE, ROLES, Calendar, Rule, Subscription
+from toolgym.envs.calendar.state.world import World
+from toolgym.envs.calendar.time.recurrence import FOREVER
+from toolgym.envs.calendar.time.rfc3339 import format_date, format_instant
+from toolgym.envs.calendar.time.zones import DAY, MINUTE, WEEK
+
+HORIZON_WEEKS = 54  # a year and a bit, so that a series in the wrong zone shows on both sides of DST
+_MOST_INSTANCES = 1_000
+_OVERRIDABLE = [name for name in SHARED + TIMING if name not in ("status", "attendees", "sequence")]
+
+
+class Moment(int):
+    """An instant that reads well in a message."""
+
+    def __str__(self) -> str:
+        return format_instant(int(self))
+
+
+def start_of(when: When) -> Moment | str:
+    return format_date(when.value) if when.all_day else Moment(when.value)
+
+
+def new_calendar(name: str) -> str:
+    """Stands for the id of a calendar that the agent creates."""
+    return f"the new calendar '{plain(name)}'"
+
+
+def world_diff(before: World, after: World) -> Diff:
+    old: list[Fact] = []
+    new: list[Fact] = []
+    for subject in after.written_since(before.revision):
+        was, now = before.calendars.get(subject), after.calendars.get(subject)
+        if was is not now:
+            old += _calendar_facts(before, was, with_rules=now is not None) if was else ()
+            new += _calendar_facts(before, now, with_rules=True) if now else ()
+        if now and (earlier := after.events(subject).since(before.revision)):
+            touched = _touched(before.events(subject), after.events(subject), earlier)
+            old += (fact for event_id in touched if was for fact in event_facts(before, before, subject, event_id))
+            new += (fact for event_id in touched for fact in event_facts(before, after, subject, event_id))
+            new += (
+                fact for event_id in sorted(earlier) for fact in _guests_own_changes(before, after, subject, event_id)
+            )
+        if before.subscriptions_of(subject) is not after.subscriptions_of(subject):
+            old += _subscription_facts(before, after, subject, before.subscriptions_of(subject).values())
+            new += _subscription_facts(before, after, subject, after.subscriptions_of(subject).values())
+    for world, facts in ((before, old), (after, new)):
+        for channel in world.channels.values():
+            fields = {
+                "user": channel.user,
+                "calendar": channel.calendar_id,
+                "resource": channel.resource,
+                "address": channel.address,
+            }
+            facts.append(Fact("channel", fields, f"a watch channel to {channel.address}", channel.id))
+    return Diff.between(old, new)
+
+
+def event_facts(start: World, world: World, calendar_id: str, event_id: str) -> Iterator[Fact]:
+    """Of an event, an instance, or a series with its exceptions."""
+    store = world.events(calendar_id)
+    found = store.find(event_id)
+    calendar = _calendar_key(start, world.calendars[calendar_id])
+    for event in [found, *store.exceptions(event_id)] if found else store.exceptions(event_id):
+        if event.cancelled or (not event.is_organizers and organizers_copy(world, event)):
+            continue
+        fields = event_fields(event, calendar)
+        name = f"'{event.summary or ''}'"
+        if not event.recurrence:
+            yield Fact("event", fields, f"{name} at {fields['start']}", f"{calendar_id}/{event.id}")
+            continue
+        for value, continues in _starts(event, start.epoch):
+            when = event.start.at(value)
+            if (instance := instance_id(event.id, when)) not in store.by_id:
+                own = fields | {"start": start_of(when), "continues": continues}
+                yield Fact("event", own, f"{name} at {own['start']}", f"{calendar_id}/{instance}")
+
+
+def event_fields(event: Event, calendar: str) -> dict[str, Hashable]:
+    # Whether organizers list themselves, as going, makes no difference to anyone.
+    listed = [
+        guest
+        for guest in event.attendees
+        if guest.email != event.organizer.email or guest.response in ("declined", "tentative")
+    ]
+    people = [guest for guest in listed if not guest.resource]
+    entry_points = event.conference.get("entryPoints", ()) if event.conference else ()
+    return {
+        "calendar": calendar,
+        "title": (event.summary or "").strip(),
+        "start": start_of(event.start),
+        "minutes": event.length / MINUTE if event.length % MINUTE else event.length // MINUTE,
+        "continues": None,
+        "guests": frozenset(guest.email for guest in people if not guest.optional),
+        "optional guests": frozenset(guest.email for guest in people if guest.optional),
+        "responses": frozenset((guest.email, guest.response) for guest in people if guest.response != "needsAction"),
+        "comments": frozenset((guest.email, guest.comment) for guest in people if guest.comment),
+        "extra guests": frozenset(
+            (guest.email, guest.additional_guests) for guest in people if guest.additional_guests
+        ),
+        "rooms": frozenset((guest.email, guest.response) for guest in listed if guest.resource),
+        "description": (event.description or "").strip(),
+        "location": (event.location or "").strip(),
+        "status": event.status,
+        "visibility": "private" if event.private else event.visibility,
+        "transparency": event.transparency,
+        "guest rights": (
+            event.guests_can_modify,
+            event.guests_can_invite,
+            event.guests_can_see_guests,
+            event.anyone_can_add_self,
+        ),
+        "colour": event.label_id or event.color_id,
+        "reminders": frozenset(
+            (user, *reminder)
+            for user, own in event.reminders.items()
+            for reminder in [(item["method"], item["minutes"]) for item in own.get("overrides", ())] or [("none",)]
+        ),
+        "conference": frozenset(point["uri"] for point in entry_points),
+        "type": event.event_type,
+        "auto decline": (event.type_properties or {}).get("autoDeclineMode", "declineNone"),
+        "other details": _canonical(
+            event.type_properties, event.attachments, event.source, event.shared_properties, event.private_properties
+        ),
+        "outside organizer": None if event.is_organizers else event.organizer.email,
+        "imported": event.private_copy and bool(listed),
+    }
+
+
+def calendar_fact(start: World, calendar: Calendar) -> Fact:
+    fields = {
+        "name": calendar.summary.strip(),
+        "description": calendar.description or "",
+        "location": calendar.location or "",
+        "zone": calendar.time_zone,
+        "owner": calendar.owner,
+        "other details": _canonical(calendar.labels, calendar.working_hours, not calendar.auto_accept),
+        "identity": calendar.id if calendar.id in start.calendars else None,
+    }
+    return Fact("calendar", fields, f"the calendar '{calendar.summary}'", calendar.id)
+
+
+def rule_fact(start: World, calendar: Calendar, rule: Rule) -> Fact:
+    fields = {"calendar": _calendar_key(start, calendar), "grantee": rule.id, "role": ROLES[rule.role]}
+    return Fact("sharing rule", fields, f"the access of {rule.id} to '{calendar.summary}'", f"{calendar.id}/{rule.id}")
+
+
+def subscription_fact(user: str, calendar: Calendar, entry: Subscription) -> Fact:
+    fields = {
+        "user": user,
+        "calendar": calendar.id,
+        "own name": entry.summary_override or "",
+        "colour": entry.background or entry.color_id,
+        "hidden": entry.hidden,
+        "selected": entry.selected,
+        "reminders": frozenset((item["method"], item["minutes"]) for item in entry.default_reminders),
+        "other details": _canonical(entry.notifications, entry.foreground),
+    }
+    return Fact("subscription", fields, f"'{calendar.summary}' in the calendar list of {user}", f"{user} {calendar.id}")
+
+
+def _touched(before: EventStore, after: EventStore, earlier: dict[str, Event | None]) -> list[str]:
+    """The changed ids, without the exceptions that their changed series will bring along."""
+    exceptions = {
+        name for event_id in earlier for store in (before, after) for name in store.exception_ids.get(event_id) or ()
+    }
+    instances = {name for name in earlier if name.rpartition("_")[0] in earlier}
+    return sorted(earlier.keys() - exceptions - instances)
+
+
+def _starts(series: Event, epoch: int) -> Iterator[tuple[int, str | None]]:
+    """Each start; of a series that goes on and on, those up to the horizon and then one that stands for the rest."""
+    # A Sunday midnight in UTC is a weekend everywhere, so moving a weekday meeting never carries it across.
+    horizon = (epoch // WEEK + HORIZON_WEEKS) * WEEK + 3 * DAY
+    recurrence = series.series
+    yield from ((start, None) for start in recurrence.between(recurrence.first, horizon))
+    later = list(islice(recurrence.between(horizon, FOREVER), 1 if recurrence.endless else _MOST_INSTANCES))
+    if later and recurrence.endless:
+        yield later[0], "forever"
+    elif len(later) == _MOST_INSTANCES:
+        yield later[0], f"until {format_date(recurrence.last)}"
+    else:
+        yield from ((start, None) for start in later)
+
+
+def _guests_own_changes(before: World, after: World, calendar_id: str, event_id: str) -> Iterator[Fact]:
+    def overrides(world: World, copy: Event | None) -> dict[str, Any]:
+        original = organizers_copy(world, copy) if copy and not copy.cancelled else None
+        return differences(original, copy, _OVERRIDABLE) if original and copy else {}
+
+    new = after.events(calendar_id).find(event_id)
+    if new is None or new.is_organizers or new.cancelled or organizers_copy(after, new) is None:
+        return
+    old = before.events(calendar_id).find(event_id)
+    changed = {name for name, value in overrides(after, new).items() if overrides(before, old).get(name, ...) != value}
+    if old and not old.is_organizers and not old.cancelled:
+        changed |= differences(old, new, PERSONAL).keys() - {"hidden"}
+    if changed:
+        label = (
+            f"a change of {', '.join(sorted(changed))} to the copy of '{new.summary or ''}' that {calendar_id} holds"
+        )
+        fields = {
+            "calendar": calendar_id,
+            "title": new.summary,
+            "start": start_of(new.start),
+            "changed": frozenset(changed),
+        }
+        yield Fact("guest's copy", fields, label, f"{calendar_id}/{event_id}")
+
+
+def _calendar_facts(start: World, calendar: Calendar, *, with_rules: bool) -> Iterator[Fact]:
+    yield calendar_fact(start, calendar)
+    for rule in calendar.acl.values() if with_rules else ():
+        if rule.role != NONE and (calendar.id in start.calendars or rule.id != f"user:{calendar.owner}"):
+            yield rule_fact(start, calendar, rule)
+
+
+def _subscription_facts(before: World, after: World, user: str, entries: Iterable[Subscription]) -> Iterator[Fact]:
+    """Entries that come with a new calendar, or go with access to one, follow from that change."""
+    for entry in entries:
+        calendar = after.calendars.get(entry.calendar_id)
+        lasting = calendar and calendar.id in before.calendars and role_of(after, after.users[user], calendar) != NONE
+        if calendar and lasting and not entry.deleted:
+            yield subscription_fact(user, calendar, entry)
+
+
+def _calendar_key(start: World, calendar: Calendar) -> str:
+    return calendar.id if calendar.id in start.calendars else new_calendar(calendar.summary)
+
+
+def _canonical(*parts: object) -> str:
+    return json.encode([part or None for part in parts], order="sorted").decode() if any(parts) else ""

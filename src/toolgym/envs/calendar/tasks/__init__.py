@@ -1,0 +1,1 @@
+"""The task generator: families, their twins, and the suites made of them."""

@@ -1,0 +1,167 @@
+"""Families that ask for an answer, and allow no change."""
+
+from datetime import timedelta
+
+from toolgym.core.checks import Answers
+from toolgym.envs.calendar.rules.access import role_of
+from toolgym.envs.calendar.state.event import When
+from toolgym.envs.calendar.state.records import FREE_BUSY, LIMITED_WRITER, OWNER, READER, WRITER
+from toolgym.envs.calendar.tasks import scenes
+from toolgym.envs.calendar.tasks.driver import Driver, guests_of, start_of
+from toolgym.envs.calendar.tasks.plan import Plan
+from toolgym.envs.calendar.tasks.stage import Stage
+from toolgym.envs.calendar.time.rfc3339 import format_instant
+from toolgym.envs.calendar.time.zones import DAY, HOUR, MINUTE
+
+_ADDRESSES = "Answer with their email addresses."
+
+
+def count_sessions(stage: Stage) -> Plan:
+    """A series with cancelled instances and an extra session, so its rule alone gives the wrong number."""
+    series = scenes.weekly(stage)
+    days = series.days[: stage.dice.between(5, 8)]
+    dropped = stage.dice.sample(days[1:-1], stage.dice.between(2, 3))
+    for day in dropped:
+        stage.amend(series.instance(stage, day), status="cancelled")
+    stage.plant(series.calendar.id, series.title, stage.time_on(days[1] + timedelta(days=1)), 30)
+    count = len(days) - len(dropped) + 1
+
+    def solve(driver: Driver) -> str:
+        return str(
+            len(
+                list(
+                    driver.events(driver.calendar(series.calendar), stage.whole_day(days[0], days[-1]), q=series.title)
+                )
+            )
+        )
+
+    between = f"from {stage.say_day(days[0])} through {stage.say_day(days[-1])}, both days included"
+    return Plan(
+        (
+            f"How many sessions called {series} will really take place on {series.calendar} {between}? Answer with a number.",
+            f"Count the {series} events that are going ahead on {series.calendar}, {between}. I just need the number.",
+        ),
+        [Answers(str(count), "number")],
+        solve,
+        bait=series.event,
+        wrong_answers=[str(count + offset) for offset in (-1, 1, 2)],
+    )
+
+
+def next_session(stage: Stage) -> Plan:
+    """The next instance is cancelled, and the one after it has moved."""
+    series = scenes.weekly(stage)
+    skipped, moved = (series.instance(stage, day) for day in series.days[:2])
+    stage.amend(skipped, status="cancelled")
+    start = moved.start.value + stage.pick((-2, 1, 3)) * HOUR
+    stage.amend(moved, start=When(start, stage.zone), end=When(start + moved.length, stage.zone))
+    after = series.days[0] - timedelta(days=1)
+
+    def solve(driver: Driver) -> str:
+        span = (stage.at(after, 24 * 60), stage.at(after, 0) + 60 * DAY)
+        return format_instant(min(map(start_of, driver.events(driver.calendar(series.calendar), span, q=series.title))))
+
+    form = "Answer with the date and time in RFC 3339 form, with its offset."
+    return Plan(
+        (
+            f"On {series.calendar}, when does the first {series} after {stage.say_day(after)} start? {form}",
+            f"I'm back at the end of {stage.say_day(after)}. When is the next {series} on {series.calendar} after that day? {form}",
+        ),
+        [Answers(format_instant(start, stage.zone), "time")],
+        solve,
+        bait=series.event,
+        wrong_answers=[
+            format_instant(skipped.start.value),
+            format_instant(moved.start.value),
+            format_instant(start, stage.zone)[:19],
+        ],
+    )
+
+
+def who_has_not_answered(stage: Stage) -> Plan:
+    silent, others = stage.colleagues(stage.dice.between(1, 3)), stage.colleagues(3)
+    answers = [
+        stage.guests([person], response)[0]
+        for person, response in zip(others, ("accepted", "tentative", "declined"), strict=True)
+    ]
+    target = scenes.booking(stage, guests=stage.dice.shuffled(stage.guests(silent, "needsAction") + answers))
+
+    def solve(driver: Driver) -> str:
+        return ", ".join(guests_of(target.find(driver)[1], "needsAction"))
+
+    return Plan(
+        (
+            f"Who hasn't replied at all to {target} on {target.calendar}? {_ADDRESSES}",
+            f"I want to chase the guests of {target}, on {target.calendar}, who have given no response yet. Who are they? {_ADDRESSES}",
+        ),
+        [Answers(", ".join(person.email for person in silent), "emails")],
+        solve,
+        bait=target.event,
+        wrong_answers=[person.email for person in others],
+    )
+
+
+def who_can_edit(stage: Stage) -> Plan:
+    """Some can only through a group, whose members have to be looked up."""
+    calendar, world = stage.calendar(OWNER), stage.world
+    editor, viewer = stage.colleagues(2)
+    stage.grant(calendar.id, f"user:{editor.email}", WRITER)
+    stage.grant(calendar.id, f"user:{viewer.email}", READER)
+    stage.grant(calendar.id, f"user:{(onlooker := stage.outsider())}", READER)
+
+    def solve(driver: Driver) -> str:
+        emails = set()
+        for rule in driver.call("acl_list", calendarId=driver.calendar(calendar))["items"]:
+            if rule["role"] in ("writer", "owner") and rule["scope"]["type"] == "group":
+                emails.update(
+                    driver.call("directory_search", query=rule["scope"]["value"], type="group")["items"][0]["members"]
+                )
+            elif rule["role"] in ("writer", "owner"):
+                emails.add(rule["scope"]["value"])
+        return ", ".join(sorted(emails - {stage.user.email}))
+
+    shared = world.calendars[calendar.id]
+    editors = [
+        email
+        for email, user in world.users.items()
+        if role_of(world, user, shared) >= LIMITED_WRITER and email != stage.user.email
+    ]
+    form = "List the individual people by email address, not the groups, and leave me out."
+    return Plan(
+        (
+            f"Who can change events on {calendar}? {form}",
+            f"For an audit, I need everyone who is able to edit events on {calendar}. {form}",
+        ),
+        [Answers(", ".join(editors), "emails")],
+        solve,
+        wrong_answers=[onlooker, ", ".join(editors[1:])],
+    )
+
+
+def busy_minutes(stage: Stage) -> Plan:
+    """Of a colleague who shows only times, and whose events overlap."""
+    [colleague] = stage.colleagues(1, [1 - stage.other_office])
+    person, day = stage.person(colleague), stage.day()
+    span = (stage.at(day, 9 * 60), stage.at(day, 17 * 60))
+    stage.grant(person.id, f"domain:{stage.company.domain}", FREE_BUSY)
+    stage.clear([person.id], span[1] - HOUR, span[1])
+    start = stage.time_on(day, 9, 12)
+    stage.plant(person.id, "Hold", start, 75)
+    stage.plant(person.id, "Hold", start + 45 * MINUTE, stage.pick((50, 65, 95)))
+    stage.plant(person.id, "Optional talk", span[1] - HOUR, 60, transparency="transparent")
+    total = sum(end - begins for begins, end in scenes.busy(stage, [person.id], span)) // MINUTE
+
+    def solve(driver: Driver) -> str:
+        email = driver.email(person)
+        return str(sum(end - begins for begins, end in driver.busy([email], *span)[email]) // MINUTE)
+
+    when = f"between {stage.say_time(span[0])} and {stage.say_time(span[1])} on {stage.say_day(day)}"
+    return Plan(
+        (
+            f"For how many minutes in total does {person} show as busy {when}? Answer with a number.",
+            f"How much of the time {when} is {person} busy? Give the number of minutes, counting overlaps once.",
+        ),
+        [Answers(str(total), "number")],
+        solve,
+        wrong_answers=[str(total + 30), str(total + 60)],
+    )

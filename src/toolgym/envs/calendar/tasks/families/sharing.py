@@ -1,0 +1,129 @@
+"""Families about who a calendar is shared with, and which calendars the user follows."""
+
+from toolgym.envs.calendar.grading.goals import Shares, Subscribes, text
+from toolgym.envs.calendar.state.records import OWNER, READER, WRITER
+from toolgym.envs.calendar.tasks.driver import Driver
+from toolgym.envs.calendar.tasks.plan import Plan
+from toolgym.envs.calendar.tasks.stage import Stage
+from toolgym.envs.calendar.tasks.wording import FIRMS
+
+_ABILITIES = (
+    ("freeBusyReader", "see when it is busy, but no event details"),
+    ("reader", "see the details of its events, but not change them"),
+    ("writer", "add and edit any of its events, private ones too, but not change who it is shared with"),
+)
+
+
+def share_calendar(stage: Stage) -> Plan:
+    """The request says what the grantee should be able to do, not what the role is called."""
+    calendar, partner, (role, ability) = stage.calendar(OWNER), stage.outsider(), stage.pick(_ABILITIES)
+
+    def solve(driver: Driver) -> None:
+        driver.share(driver.calendar(calendar), "user", partner, role)
+
+    return Plan(
+        (
+            f"Share {calendar} with {partner}. They should be able to {ability}.",
+            f"Our contractor, {partner}, needs access to {calendar}: enough to {ability}.",
+        ),
+        [Shares(calendar.id, f"user:{partner}", role)],
+        solve,
+    )
+
+
+def change_team_access(stage: Stage) -> Plan:
+    """The rule is a group's, which has to be looked up, and it exists already."""
+    calendar = stage.calendar(OWNER)
+    team = stage.pick([team for team in stage.company.teams if stage.user.email not in team.members])
+    stage.grant(calendar.id, f"group:{team.email}", WRITER)
+
+    def solve(driver: Driver) -> None:
+        [group] = driver.call("directory_search", query=team.name, type="group")["items"]
+        driver.share(driver.calendar(calendar), "group", group["email"], "reader")
+
+    return Plan(
+        (
+            f"The {team.name} can edit {calendar} at the moment. Change their group's rule so that it lets them read the details only.",
+            f"On {calendar}, turn the {team.name}'s sharing rule from editing into view-only, with event details.",
+        ),
+        [Shares(calendar.id, f"group:{team.email}", "reader")],
+        solve,
+    )
+
+
+def revoke_outsiders(stage: Stage) -> Plan:
+    """One of the rules is a whole domain's, and one address only looks like the company's."""
+    calendar, domain = stage.calendar(OWNER), stage.company.domain
+    look_alike = f"user:{stage.colleagues(1)[0].email.partition('@')[0]}@{domain.replace('.', '-partners.')}"
+    outside = [f"user:{stage.outsider()}", f"domain:{stage.pick(FIRMS).lower()}.example", look_alike]
+    for rule in (*outside, f"user:{stage.colleagues(1)[0].email}"):
+        stage.grant(calendar.id, rule, stage.pick((READER, WRITER)), at_least=True)
+
+    def solve(driver: Driver) -> None:
+        target = driver.calendar(calendar)
+        for rule in driver.in_any_order(driver.call("acl_list", calendarId=target)["items"]):
+            if rule["scope"]["value"].rpartition("@")[2] != domain:
+                driver.call("acl_delete", calendarId=target, ruleId=rule["id"])
+
+    return Plan(
+        (
+            f"Nobody outside {domain} should have any access to {calendar}. Remove whatever lets them in, and leave our own people's access as it is.",
+            f"Security wants {calendar} closed to outsiders. Revoke every share that goes beyond {domain}, and only those.",
+        ),
+        [Shares(calendar.id, rule, "none") for rule in outside],
+        solve,
+        unordered=True,
+    )
+
+
+def offboard(stage: Stage) -> Plan:
+    """Every calendar that the user manages has to be looked at, and only some have a rule to remove."""
+    world, user = stage.world, stage.user.email
+    owners = {calendar.owner for calendar in world.calendars.values() if not calendar.primary}
+    candidates = [person for person in stage.company.people if person != stage.user]
+    leaver = stage.person(stage.pick([person for person in candidates if person.email not in owners] or candidates))
+    others = [entry.id for entry in stage.company.calendars if world.calendars[entry.id].owner != leaver.id]
+    *shared, clean, foreign = stage.dice.sample(others, 5)
+    for name in (*shared, clean):
+        stage.grant(name, f"user:{user}", OWNER)
+    for name in (*shared, foreign, user):
+        stage.grant(name, f"user:{leaver.id}", stage.pick((READER, WRITER)))
+
+    def solve(driver: Driver) -> None:
+        rule = f"user:{driver.email(leaver)}"
+        for entry in driver.in_any_order(entry for entry in driver.calendars() if entry["accessRole"] == "owner"):
+            if any(found["id"] == rule for found in driver.call("acl_list", calendarId=entry["id"])["items"]):
+                driver.call("acl_delete", calendarId=entry["id"], ruleId=rule)
+
+    managed = [user, *shared, *([foreign] if world.calendars[foreign].owner == user else [])]
+    rest = "Leave group and company-wide rules alone."
+    return Plan(
+        (
+            f"{leaver} is leaving. On every calendar where I have the owner role, my own included, remove any sharing rule that names them personally. {rest}",
+            f"Go through all the calendars whose sharing I can manage, including my main one, and revoke what was granted to {leaver} individually. {rest}",
+        ),
+        [Shares(name, f"user:{leaver.id}", "none") for name in managed],
+        solve,
+        unordered=True,
+    )
+
+
+def follow_colleague(stage: Stage) -> Plan:
+    """The name is the user's own for the calendar; renaming the calendar itself is neither allowed nor asked for."""
+    [colleague] = stage.colleagues(1)
+    person, name = (
+        stage.person(colleague),
+        f"{stage.pick(('Cover', 'Buddy', 'Handover', 'Shadowing'))} {stage.dice.between(1, 12)}",
+    )
+
+    def solve(driver: Driver) -> None:
+        driver.call("calendar_list_insert", id=driver.email(person), summaryOverride=name)
+
+    return Plan(
+        (
+            f'Add the calendar of {person} to my calendar list, and have it show up for me as "{name}".',
+            f'I want to keep an eye on the schedule of {person}. Subscribe me to their calendar under the name "{name}".',
+        ),
+        [Subscribes(person.id, {"own name": text(name)})],
+        solve,
+    )
