@@ -1,0 +1,3 @@
+from toolgym.cli import main
+
+main()

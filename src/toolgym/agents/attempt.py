@@ -1,0 +1,90 @@
+"""What an agent is given for one episode, and how it can come to an end other than by finishing."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from msgspec import Struct, json
+
+from toolgym.core.errors import ToolgymError
+from toolgym.core.seat import CallArguments, Seat
+from toolgym.core.task import Script
+
+Limit = Literal["steps", "time", "tokens", "context"]
+
+
+class ToolRequest(Struct, frozen=True):
+    id: str
+    name: str
+    arguments: str
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str = ""
+    calls: tuple[ToolRequest, ...] = ()
+    call_id: str | None = None
+
+
+class Usage(Struct):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    model_calls: int = 0
+
+
+class CutOff(BaseException):
+    """The agent ran into a limit. Not an Exception, so that an agent's own catch-all cannot swallow it."""
+
+    def __init__(self, limit: Limit) -> None:
+        self.limit = limit
+
+
+class AgentError(Exception):
+    """The provider or the harness failed in this episode, so the result says nothing about the agent."""
+
+
+class FatalAgentError(ToolgymError):
+    """A failure that every episode would meet, such as a wrong key. It stops the run."""
+
+
+@dataclass
+class Attempt:
+    seat: Seat
+    deadline: float  # by time.monotonic
+    max_tokens: int | None = None
+    solution: Script | None = None  # for the reference agent alone
+    messages: list[Message] = field(default_factory=list)  # the conversation, as the agent saw it
+    usage: Usage = field(default_factory=Usage)
+
+    def seconds_left(self) -> float:
+        left = self.deadline - time.monotonic()
+        if left <= 0:
+            raise CutOff("time")
+        return left
+
+    def transcribing_seat(self) -> Seat:
+        """For agents that keep no conversation of their own: writes their calls down as one."""
+        self.messages.append(Message("user", self.seat.prompt))
+
+        def call(name: str, arguments: CallArguments = None) -> Any:
+            self.seconds_left()
+            result = self.seat.call(name, arguments)
+            request = ToolRequest(f"call_{len(self.messages)}", name, as_text(arguments or {}))
+            self.messages += [
+                Message("assistant", calls=(request,)),
+                Message("tool", as_text(result), call_id=request.id),
+            ]
+            return result
+
+        return replace(self.seat, call=call)
+
+
+Agent = Callable[[Attempt], str]  # returns its last words to the user
+
+
+def as_text(value: object) -> str:
+    try:
+        return value.encode().decode() if isinstance(value, str) else json.encode(value, enc_hook=repr).decode()
+    except (TypeError, ValueError, RecursionError):
+        return ascii(value)

@@ -1,0 +1,173 @@
+"""The plain agent loop around a language model: ask, run the calls that it makes, and ask again."""
+
+import random
+import time
+from typing import Any
+
+from pydantic_ai import exceptions as failures
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    SystemPromptPart,
+    TextPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+
+from toolgym.agents.attempt import AgentError, Attempt, CutOff, FatalAgentError, Message, ToolRequest, as_text
+from toolgym.agents.event_loop import run_async
+from toolgym.agents.providers import connect
+from toolgym.core.errors import clip
+from toolgym.core.secrets import redacted
+
+SYSTEM_PROMPT = "You carry out the user's request with the tools provided. Change nothing that you weren't asked to."
+MAX_RETRY_AFTER = 600
+_NEXT_TURN = (
+    "Something has changed. Look again, and do what your user would want. Reply without a call when you are done."
+)
+_MOST_CALLS_A_TURN = 20  # for a seat after the first, which the episode's step limit doesn't count
+_TRANSIENT = (
+    failures.ModelRateLimitError,
+    failures.ModelUnavailableError,
+    failures.ModelServerError,
+    failures.ModelConnectionError,
+    failures.ModelEmptyResponseError,
+)
+# Local servers have no error code for this in common.
+_OVERFLOW_PHRASES = ("context length", "context size", "context window", "prompt is too long", "maximum model length")
+
+
+class ModelAgent:
+    def __init__(
+        self, spec: str, base_url: str | None, system_prompt: str, settings: ModelSettings, retries: int
+    ) -> None:
+        self._spec, self._connection = spec, connect(spec, base_url)
+        self._system_prompt, self._settings, self._retries = system_prompt, settings, retries
+        self._has_answered = False
+
+    def __call__(self, attempt: Attempt) -> str:
+        return self.conversation(attempt).take_turn()
+
+    def conversation(self, attempt: Attempt) -> "Conversation":
+        return Conversation(self, attempt, self._system_prompt)
+
+    def ask(self, attempt: Attempt, history: list[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+        for tries in range(self._retries + 1):
+            seconds = attempt.seconds_left()
+            settings: ModelSettings = {**self._settings, "timeout": seconds + 1}
+            try:
+                request = model_request(
+                    self._connection.model, history, model_settings=settings, model_request_parameters=parameters
+                )
+                response = run_async(request, seconds)
+            except failures.ModelAPIError as error:
+                pause = self._pause_after(error, tries)
+                time.sleep(pause)
+                attempt.deadline += pause  # waiting on the provider is not the agent's time
+            except failures.AgentRunError as error:
+                raise AgentError(f"The provider's reply could not be used: {_one_line(error)}") from error
+            else:
+                self._has_answered = True
+                return response
+        raise AssertionError("the last try returns or raises")
+
+    def _pause_after(self, error: failures.ModelAPIError, tries: int) -> float:
+        """How long to wait before trying again. Raises where that would be no use."""
+        url, said, status = redacted(self._connection.url), _one_line(error), getattr(error, "status_code", None)
+        if isinstance(error, failures.ModelContextWindowExceededError) or any(
+            phrase in said.lower() for phrase in _OVERFLOW_PHRASES
+        ):
+            raise CutOff("context")
+        if isinstance(error, failures.ModelQuotaExceededError):
+            raise FatalAgentError(f"{url} says that the account's quota is used up. Raise it, then use --resume.")
+        if isinstance(error, failures.ModelAuthenticationError) or status == 401:
+            raise FatalAgentError(f"{url} refused the API key. Set {self._connection.key_variable} to a valid one.")
+        if not self._has_answered and status in (404, 405):
+            raise FatalAgentError(
+                f"{url} has no model '{self._spec}', or no such route. Check --model, and that --base-url ends as the server expects, often in /v1."
+            )
+        if (
+            not self._has_answered
+            and isinstance(error, failures.ModelConnectionError)
+            and tries >= min(1, self._retries)
+        ):
+            raise FatalAgentError(f"Cannot reach {url}. Start the server, or correct --base-url.")
+        transient = isinstance(error, _TRANSIENT) or status in (408, 409, 429) or (status or 0) >= 500
+        if not transient or tries == self._retries or (error.retry_after or 0) > MAX_RETRY_AFTER:
+            raise AgentError(f"The provider failed: {said}") from error
+        return (
+            error.retry_after
+            if error.retry_after is not None
+            else min(0.5 * 2.0**tries, 30) * random.uniform(0.75, 1.25)
+        )
+
+
+class Conversation:
+    def __init__(self, agent: ModelAgent, attempt: Attempt, system_prompt: str) -> None:
+        self._agent, self._attempt, seat = agent, attempt, attempt.seat
+        # Strict mode would hide the malformed arguments that are being measured.
+        tools = [
+            ToolDefinition(
+                name=tool["name"],
+                description=tool["description"],
+                parameters_json_schema=tool["input_schema"],
+                strict=False,
+            )
+            for tool in seat.list_tools()
+        ]
+        self._parameters = ModelRequestParameters(function_tools=tools)
+        self._history: list[ModelMessage] = [
+            ModelRequest([SystemPromptPart(system_prompt), UserPromptPart(seat.prompt)])
+        ]
+        attempt.messages += [Message("system", system_prompt), Message("user", seat.prompt)]
+
+    def take_turn(self, most_calls: int | None = None) -> str:
+        """Until the model replies without a call, or the episode ends."""
+        attempt, calls_made = self._attempt, 0
+        while most_calls is None or calls_made < most_calls:
+            text, calls = self._next_reply()
+            if not calls:
+                return text
+            results = [as_text(attempt.seat.call(call.tool_name, call.args)) for call in calls]
+            pairs = list(zip(calls, results, strict=True))
+            attempt.messages += [Message("tool", result, call_id=call.tool_call_id) for call, result in pairs]
+            self._history.append(
+                ModelRequest([ToolReturnPart(call.tool_name, result, call.tool_call_id) for call, result in pairs])
+            )
+            calls_made += len(calls)
+            if attempt.seat.is_done():
+                break
+        return ""
+
+    def react(self, _: Any) -> None:
+        """A turn for a seat after the first."""
+        if len(self._history) > 1:
+            self._history.append(ModelRequest([UserPromptPart(_NEXT_TURN)]))
+        self.take_turn(_MOST_CALLS_A_TURN)
+
+    def _next_reply(self) -> tuple[str, list[ToolCallPart]]:
+        attempt, usage = self._attempt, self._attempt.usage
+        if attempt.max_tokens is not None and usage.input_tokens + usage.output_tokens >= attempt.max_tokens:
+            raise CutOff("tokens")
+        response = self._agent.ask(attempt, self._history, self._parameters)
+        usage.input_tokens += response.usage.input_tokens
+        usage.output_tokens += response.usage.output_tokens
+        usage.model_calls += 1
+        self._history.append(response)
+        text = as_text("\n".join(part.content for part in response.parts if isinstance(part, TextPart)))
+        calls = [part for part in response.parts if isinstance(part, ToolCallPart)]
+        requests = tuple(
+            ToolRequest(call.tool_call_id, clip(call.tool_name), as_text(call.args or {})) for call in calls
+        )
+        attempt.messages.append(Message("assistant", text, requests))
+        return text, calls
+
+
+def _one_line(error: Exception) -> str:
+    return clip(redacted(" ".join(str(error).split())), 400)

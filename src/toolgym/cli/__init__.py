@@ -1,0 +1,39 @@
+"""The `toolgym` command. Each subcommand imports what it needs when it runs, so that start-up stays quick."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from toolgym.cli import compare, evaluate, export, play, replay, report, serve, tasks, world
+from toolgym.core.errors import ToolgymError
+from toolgym.core.text import inert
+
+app = typer.Typer(
+    help="Evaluate and train tool-using agents.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("eval")(evaluate.evaluate)
+for command in (report.report, compare.compare, replay.replay, export.export, play.play, serve.serve):
+    app.command()(command)
+app.add_typer(tasks.app, name="tasks")
+app.add_typer(world.app, name="world")
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")  # a terminal that can't show a name shouldn't end the run
+    try:
+        app()
+    except ToolgymError as error:
+        print(f"Error: {inert(' '.join(str(error).splitlines()))}", file=sys.stderr)
+        sys.exit(2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader, such as `head`, has had enough
+        sys.exit(1)

@@ -1,0 +1,104 @@
+"""`toolgym eval`: its options. evaluate_run.py does the work."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from toolgym.cli.common import AsJson, Families, Tools, Variants, names
+from toolgym.core.errors import ToolgymError
+
+
+def evaluate(
+    suite: Annotated[
+        str | None, typer.Argument(metavar="[SUITE]", help="A suite's name or a task file. Default: calendar.")
+    ] = None,
+    model: Annotated[
+        str | None, Option(metavar="PROVIDER:NAME", help="openai, anthropic, google, ollama or vllm.")
+    ] = None,
+    base_url: Annotated[
+        str | None, Option(metavar="URL", help="The provider's endpoint, such as a local server's.")
+    ] = None,
+    agent: Annotated[
+        str | None, Option(metavar="NAME", help="reference, noop, or your own as module:function.")
+    ] = None,
+    seat: Annotated[
+        list[str] | None, Option(metavar="N=AGENT", help="Give seat 2 or 3 to a model or module:function.")
+    ] = None,
+    family: Families = None,
+    variant: Variants = None,
+    task: Annotated[list[str] | None, Option(help="Only these task ids.")] = None,
+    limit: Annotated[int | None, Option(min=1, help="Only the first N tasks.")] = None,
+    trials: Annotated[int | None, Option(min=1, max=1000, help="Episodes for each task. Default: 1.")] = None,
+    tools: Tools = None,
+    max_steps: Annotated[int | None, Option(min=1, help="Calls in an episode. Default: each task's own.")] = None,
+    max_seconds: Annotated[float | None, Option(min=0.01, max=10**6, help="Time for an episode. Default: 600.")] = None,
+    max_tokens: Annotated[int | None, Option(min=1, help="Tokens, in and out, for an episode.")] = None,
+    max_reply_tokens: Annotated[int | None, Option(min=1, help="Tokens for one reply.")] = None,
+    temperature: Annotated[float | None, Option(min=0, help="Default: the provider's.")] = None,
+    retries: Annotated[int | None, Option(min=0, max=100, help="For each request to the provider. Default: 5.")] = None,
+    plain_errors: Annotated[bool, Option("--plain-errors", help="Show errors as one line, not structured.")] = False,
+    example: Annotated[bool, Option("--example", help="Put one canonical call in the prompt.")] = False,
+    guard: Annotated[bool, Option("--guard", help="Hold back writes whose ids were never looked up.")] = False,
+    system_prompt: Annotated[Path | None, Option(metavar="FILE", help="Your own system prompt.")] = None,
+    descriptions: Annotated[
+        Path | None, Option(metavar="FILE", help="YAML or JSON: your own description for each tool.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="PATH", help="Where to store the run. Default: a new file in runs/.")
+    ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Finish the run at --out, or the newest, and retry its errors.")
+    ] = False,
+    concurrency: Annotated[int | None, Option(min=1, max=1000, help="Episodes at once. Default: 4.")] = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")] = None,
+    fail_under: Annotated[
+        float | None, Option(min=0, max=1, help="Exit with 1 if success is below this share.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run an agent on a suite, store the run, and say how it did."""
+    from toolgym.cli.evaluate_run import Job
+    from toolgym.core.documents import decode_text, read_bytes, read_document
+
+    if model and agent:
+        raise ToolgymError("--model and --agent each name the agent. Give one of them.")
+    options: dict[str, Any] = {
+        "suite": suite,
+        "model": model,
+        "base_url": base_url,
+        "agent": agent,
+        "seats": dict(map(_seat, seat or ())) or None,
+        "families": names(family) or None,
+        "variants": names(variant) or None,
+        "task_ids": names(task) or None,
+        "limit": limit,
+        "trials": trials,
+        "tools": names(tools) or None,
+        "max_steps": max_steps,
+        "max_seconds": max_seconds,
+        "max_tokens": max_tokens,
+        "max_reply_tokens": max_reply_tokens,
+        "temperature": temperature,
+        "retries": retries,
+        "plain_errors": plain_errors or None,
+        "example": example or None,
+        "guard": guard or None,
+        "system_prompt": system_prompt and decode_text(read_bytes(system_prompt), str(system_prompt)).strip(),
+        "descriptions": descriptions and read_document(descriptions).parse(dict[str, str]),
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    summaries = Job(given, out, concurrency, cluster, as_json).run(resume=resume)
+    if fail_under is not None and any(summary.success_rate < fail_under for summary in summaries):
+        typer.echo(f"Success is below --fail-under {fail_under:g}.", err=True)
+        raise typer.Exit(1)
+
+
+def _seat(text: str) -> tuple[int, str]:
+    number, _, spec = text.partition("=")
+    if not (number.isdecimal() and int(number) >= 2 and ":" in spec):
+        raise ToolgymError(
+            f"--seat '{text}' should look like 2=openai:NAME or 2=module:function. Seat 1 is --model's or --agent's."
+        )
+    return int(number), spec

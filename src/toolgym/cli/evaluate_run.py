@@ -1,0 +1,137 @@
+"""Starts or resumes a run for `toolgym eval`, shows its progress, and prints the result."""
+
+import re
+import shlex
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import typer
+from msgspec.structs import replace
+
+from toolgym.agents.scripted import SCRIPTED
+from toolgym.cli.common import print_json
+from toolgym.core.errors import ToolgymError
+from toolgym.core.registry import DEFAULT_ENVIRONMENT, load_suite
+from toolgym.core.secrets import HIDDEN, redacted
+from toolgym.evaluation import runner
+from toolgym.evaluation.config import RunConfig
+from toolgym.evaluation.plan import check_unchanged, make_plan
+from toolgym.evaluation.player import Player
+from toolgym.evaluation.store import RunReader, RunWriter
+from toolgym.evaluation.summary import Summary, summarize
+from toolgym.report.progress import showing_progress
+from toolgym.report.terminal import console, print_summary, say
+
+RUNS = Path("runs")
+_MAY_CHANGE = ("base_url", "retries")  # on resuming: they decide whether a reply arrives, not what it says
+_REAL_MODEL = """To evaluate a real model:
+  toolgym eval calendar-smoke --model openai:NAME --base-url http://127.0.0.1:11434/v1   # Ollama, vLLM, llama.cpp
+  toolgym eval calendar-smoke --model anthropic:NAME                                     # or openai:, google:"""
+
+
+@dataclass(frozen=True)
+class Job:
+    given: dict[str, Any]  # the fields of RunConfig that the user set
+    out: Path | None
+    concurrency: int | None
+    cluster: str | None
+    as_json: bool
+
+    def run(self, *, resume: bool) -> list[Summary]:
+        names_agent = bool({"model", "agent", "command"} & self.given.keys())
+        existing = self.out or max(RUNS.glob("*.db"), key=lambda path: path.stat().st_mtime, default=None)
+        if resume and existing and existing.exists():
+            return self._show([self._resume(existing)])
+        if resume and not (self.out and names_agent):
+            raise ToolgymError(f"There is no run to resume at {self.out or RUNS}. Give its path with --out.")
+        config = RunConfig(**{"suite": DEFAULT_ENVIRONMENT} | self.given)
+        if names_agent:
+            return self._show([self._start(config, self.out)])
+        if config.base_url:
+            raise ToolgymError("--base-url needs a model. Add --model openai:NAME.")
+
+        notes = console(stderr=self.as_json)
+        say(
+            notes,
+            "No model or agent was given, so these are SCRIPTED agents, which say nothing about any model:",
+            "bold",
+        )
+        say(notes, "`reference` follows each task's own solution, and `noop` does nothing.\n")
+        paths = {name: self.out and self.out.with_stem(f"{self.out.stem}-{name}") for name in SCRIPTED}
+        summaries = self._show([self._start(replace(config, agent=name), path) for name, path in paths.items()])
+        say(notes, _REAL_MODEL)
+        return summaries
+
+    def _start(self, config: RunConfig, path: Path | None) -> Summary:
+        info, tasks = make_plan(*load_suite(config.suite), config)
+        with closing(self._workers(config)) as workers:
+            path = path or _new_path(config)
+            store = RunWriter.create(path, info, tasks)
+            try:
+                return self._complete(store, workers)
+            except ToolgymError:
+                with RunReader(path) as run:
+                    worthless = not run.outcomes()
+                if worthless:  # it would only stand in the way of the corrected command
+                    path.unlink()
+                raise
+
+    def _resume(self, path: Path) -> Summary:
+        with RunReader(path) as run:
+            stored, tasks = run.info.config, run.tasks()
+        for name, value in self.given.items():
+            if name not in _MAY_CHANGE and getattr(stored, name) not in (
+                value,
+                redacted(value) if isinstance(value, str) else value,
+            ):
+                raise ToolgymError(
+                    f"{path} was begun with {name} {getattr(stored, name)!r}, not {value!r}. Leave that option out, or start a new run."
+                )
+        config = replace(stored, **self.given)
+        if any(HIDDEN in (value or "") for value in (config.base_url, config.command)):
+            raise ToolgymError(
+                f"{path} doesn't keep the credentials in its --base-url or --command. Give that option again."
+            )
+        check_unchanged(*load_suite(config.suite), tasks.values())
+        with closing(self._workers(config)) as workers:
+            return self._complete(RunWriter(path), workers)
+
+    def _workers(self, config: RunConfig) -> runner.Workers:
+        if self.cluster:
+            from toolgym.evaluation.cluster import Cluster
+
+            return Cluster(self.cluster, config, self.concurrency)
+        return runner.Threads(Player(config), self.concurrency or (32 if config.agent in SCRIPTED else 4))
+
+    def _complete(self, store: RunWriter, workers: runner.Workers) -> Summary:
+        with store:
+            try:
+                with showing_progress(store.info.config.label, len(runner.pending(store))) as advance:
+                    runner.run(store, workers, advance)
+            except KeyboardInterrupt:
+                typer.echo(f"Stopped. To go on: toolgym eval --resume --out {shlex.quote(str(store.path))}", err=True)
+                raise typer.Exit(130) from None
+            return summarize(store)
+
+    def _show(self, summaries: list[Summary]) -> list[Summary]:
+        if self.as_json:
+            print_json(summaries[0] if len(summaries) == 1 else {summary.agent: summary for summary in summaries})
+        else:
+            out = console()
+            for summary in summaries:
+                print_summary(out, summary)
+                say(out, f"\nFor each episode in full: toolgym report {shlex.quote(summary.run)}\n")
+        for summary in summaries:
+            if summary.errors == summary.episodes:
+                raise ToolgymError(f"Every episode ended in an error. {next(iter(summary.error_messages))}")
+        return summaries
+
+
+def _new_path(config: RunConfig) -> Path:
+    agent = re.sub(r"[^A-Za-z0-9.]+", "-", config.model or config.agent or "command")[:60].strip("-")
+    stem = f"{datetime.now():%Y%m%d-%H%M%S}-{agent}"
+    return next(path for number in count(1) if not (path := RUNS / f"{stem}{f'-{number}' * (number > 1)}.db").exists())

@@ -1,0 +1,35 @@
+"""`toolgym replay`."""
+
+import typer
+
+from toolgym.cli.common import AsJson, RunPath, print_json
+
+
+def replay(run: RunPath, as_json: AsJson = False) -> None:
+    """Make a run's calls again without its agent, confirm each observation, and grade it anew."""
+    from toolgym.evaluation.replay import replay as replay_run
+    from toolgym.evaluation.store import RunReader
+    from toolgym.report.terminal import console, say
+
+    with RunReader(run) as reader:
+        result = replay_run(reader)
+    if as_json:
+        print_json(result)
+    else:
+        out = console()
+        skipped = f" {result.skipped:,} errors were skipped." if result.skipped else ""
+        say(
+            out,
+            f"Replayed {result.steps:,} steps in {result.episodes:,} episodes, of which {result.passed:,} pass.{skipped}",
+        )
+        for divergence in result.divergences:
+            say(out, f"{divergence.task_id}, trial {divergence.trial}: {divergence.what}")
+        say(
+            out,
+            f"{len(result.divergences):,} episodes differ."
+            if result.divergences
+            else "Every observation and grade is identical.",
+            "bold",
+        )
+    if result.divergences:
+        raise typer.Exit(1)

@@ -1,0 +1,149 @@
+"""`toolgym tasks list`, `show` and `check`."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from toolgym.cli.common import AsJson, Families, SuiteName, Variants, names, print_json
+from toolgym.core.errors import unknown
+from toolgym.core.text import inert
+
+if TYPE_CHECKING:
+    from toolgym.core.environment import Environment
+    from toolgym.core.task import Task
+
+app = typer.Typer(help="See and prove tasks.", no_args_is_help=True)
+Seeds = Annotated[int | None, typer.Option(min=1, metavar="N", help="The training tasks of seeds 0 to N-1 instead.")]
+
+
+@app.command("list")
+def list_tasks(
+    suite: SuiteName = "calendar",
+    family: Families = None,
+    variant: Variants = None,
+    seeds: Seeds = None,
+    as_json: AsJson = False,
+) -> None:
+    """List a suite's tasks."""
+    _, tasks = _chosen(suite, family, variant, seeds)
+    if as_json:
+        print_json([_listing(task) for task in tasks])
+    else:
+        for task in tasks:
+            print(inert(f"{task.id}\t{' '.join(task.request.split())}"))
+
+
+@app.command()
+def show(
+    task_id: Annotated[str, typer.Argument(metavar="ID")],
+    suite: Annotated[str | None, typer.Option(help="The suite or task file that has it.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a task's request, what its checks want, and its reference solution."""
+    from msgspec import json
+
+    from toolgym.core.proof import play
+    from toolgym.report.terminal import console, say
+
+    environment, task = find_task(task_id, suite)
+    untouched = play(environment, task, lambda _: None).grade
+    wanted = [failure.expected for failure in untouched.failures] if untouched else []
+    steps = play(environment, task, task.solution).ending().own_steps if task.solution else []
+    if as_json:
+        solution = [{"tool": step.tool, "arguments": step.sent()} for step in steps]
+        print_json(_listing(task) | {"expects": wanted, "hazards": task.hazards, "solution": solution})
+        return
+    out = console()
+    say(out, f"{task.id} (family {task.family}, at most {task.max_steps} steps)", "bold")
+    sections = {
+        "Prompt": [task.prompt],
+        "The user's answer to a question": [task.clarification] if task.clarification else [],
+        "Other seats": [colleague.prompt for colleague in task.colleagues],
+        "Hazards": [json.encode(hazard).decode() for hazard in task.hazards],
+        "Expects, with nothing else changed": wanted,
+        "One solution": [f"{number}. {step.tool} {step.arguments}" for number, step in enumerate(steps, start=1)],
+    }
+    for title, lines in sections.items():
+        if lines:
+            say(out, f"\n{title}", "bold")
+            say(out, "\n".join(lines))
+
+
+@app.command()
+def check(
+    suite: SuiteName = "calendar",
+    family: Families = None,
+    variant: Variants = None,
+    seeds: Seeds = None,
+    as_json: AsJson = False,
+) -> None:
+    """Prove the graders: right solutions pass, and doing nothing, refusing, hedging and near misses fail."""
+    from toolgym.core.proof import prove
+    from toolgym.report.terminal import console, say, table
+
+    environment, tasks = _chosen(suite, family, variant, seeds)
+    proofs = [prove(environment, task) for task in tasks]
+    passed, failed = (sum((getattr(proof, side) for proof in proofs), Counter[str]()) for side in ("passed", "failed"))
+    problems = [f"{proof.task_id}: {problem}" for proof in proofs for problem in proof.problems]
+    harmless, unsolved = (
+        sum(proof.harmless for proof in proofs),
+        sum(not proof.passed["reference"] and not proof.problems for proof in proofs),
+    )
+    if as_json:
+        counts = {"right_solutions_passed": passed, "wrong_solutions_failed": failed, "harmless_mutants": harmless}
+        print_json({"tasks": len(proofs), "without_solution": unsolved, **counts, "problems": problems})
+    else:
+        out = console()
+        table(out, ("Right solutions", "Passed"), ((name, f"{count:,}") for name, count in passed.most_common()))
+        table(out, ("Wrong solutions", "Failed"), ((name, f"{count:,}") for name, count in failed.most_common()))
+        say(out, f"\n{harmless:,} more mutants ended just as a right solution does, so they are not misses.")
+        if unsolved:
+            say(out, f"{unsolved:,} tasks have no solution, so nothing shows that they can be passed.")
+        for problem in problems:
+            say(out, problem, "red")
+        say(out, f"{len(proofs):,} tasks checked, {len(problems):,} problems.", "bold")
+    if problems:
+        raise typer.Exit(1)
+
+
+def find_task(task_id: str, suite: str | None) -> "tuple[Environment[Any], Task]":
+    from toolgym.core.registry import DEFAULT_ENVIRONMENT, load_environment, load_suite
+
+    if suite is None:
+        environment = load_environment(DEFAULT_ENVIRONMENT)
+        return environment, environment.task(task_id)
+    environment, loaded = load_suite(suite)
+    tasks = {task.id: task for task in loaded.tasks}
+    if task_id not in tasks:
+        raise unknown("task", task_id, list(tasks), f"`toolgym tasks list {suite}` shows them all.")
+    return environment, tasks[task_id]
+
+
+def _chosen(
+    suite: str, families: list[str] | None, variants: list[str] | None, seeds: int | None
+) -> "tuple[Environment[Any], Iterable[Task]]":
+    from toolgym.core.registry import load_suite
+    from toolgym.evaluation.plan import select
+
+    environment, loaded = load_suite(suite)
+    tasks = select(loaded, names(families), names(variants), ())
+    if seeds is None:
+        return environment, tasks
+    generated = map(environment.training_task, range(seeds))
+    return environment, (
+        task
+        for task in generated
+        if (not families or task.family in names(families)) and (not variants or task.variant in names(variants))
+    )
+
+
+def _listing(task: "Task") -> dict[str, Any]:
+    return {
+        "id": task.id,
+        "family": task.family,
+        "variant": task.variant,
+        "twin_of": task.twin_of,
+        "prompt": task.prompt,
+    }

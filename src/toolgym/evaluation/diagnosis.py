@@ -1,0 +1,124 @@
+"""Says why an episode failed, and at which step, by code alone and with no knowledge of the domain."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from toolgym.core.changes import Goal
+from toolgym.core.grading import Check, Ending, grade
+from toolgym.core.ids import ids_in, unrevealed_ids
+from toolgym.core.trajectory import Grade, Kind, Step
+from toolgym.evaluation.records import CallError, Cause
+
+WRONG_TOOL, MALFORMED, TIME_FORMAT, WRONG_ORDER = "wrong_tool", "malformed_arguments", "time_format", "wrong_order"
+REPEATED, FAULT = "repeated_failed_call", "unhandled_fault"
+_BY_ERROR = {
+    "unknown_tool": WRONG_TOOL,
+    "validation_error": MALFORMED,
+    "format_error": TIME_FORMAT,
+    "permission_error": "permission",
+    "not_found_error": Kind.WRONG_ENTITY.value,
+    "conflict_error": "conflict",
+    "rate_limit_error": FAULT,
+    "backend_error": FAULT,
+}
+# These are found when the episode ends, and usually follow from something earlier.
+_AT_THE_END = (Kind.OUT_OF_STEPS, Kind.WRONG_ANSWER, Kind.WRONG_OUTCOME, Kind.UNFINISHED, Kind.FALSE_CLAIM)
+
+
+class Diagnosis:
+    def __init__(self, ending: Ending, prompt: str) -> None:
+        self._ending = ending
+        # Steps are numbered as in the trajectory, which holds every seat's.
+        self._numbers = [number for number, step in enumerate(ending.steps, start=1) if step.user == ending.start.user]
+        self._steps = ending.own_steps
+        self._guessed = {index: use.value for index, use in unrevealed_ids(ending.environment, prompt, self._steps)}
+
+    def call_errors(self) -> tuple[CallError, ...]:
+        return tuple(
+            CallError(step.error_type, self._cause_of(index), self._recovered(index))
+            for index, step in enumerate(self._steps)
+            if step.error_type
+        )
+
+    def causes(
+        self,
+        verdict: Grade,
+        checks: Sequence[Check | Goal],
+        states: Mapping[int, object],
+        solution_writes: Sequence[str],
+    ) -> tuple[Cause, ...]:
+        """Earliest first. `states` holds the state after each write, by the number of steps taken by then."""
+        found = [*self._from_calls(), *self._from_tools(solution_writes), *self._from_checks(verdict, checks, states)]
+        firsts: dict[str, Cause] = {}
+        for cause in sorted(
+            found,
+            key=lambda cause: (_AT_THE_END.index(cause.name) if cause.name in _AT_THE_END else -1, cause.step or 0),
+        ):
+            firsts.setdefault(cause.name, cause)
+        return tuple(firsts.values())
+
+    def _from_calls(self) -> Iterator[Cause]:
+        """An error that the agent got past didn't cause the failure."""
+        refused: dict[tuple[str, str], int] = {}
+        for index, step in enumerate(self._steps):
+            number, key = self._numbers[index], (step.tool, step.arguments)
+            if step.error_type is None:
+                if step.landed and index in self._guessed:
+                    yield Cause(
+                        WRONG_ORDER, number, f"{step.tool} used '{self._guessed[index]}', which nothing had revealed"
+                    )
+                continue
+            cause = self._cause_of(index)
+            if key in refused and cause != FAULT:
+                yield Cause(REPEATED, number, f"{step.tool} was sent again just as it failed at step {refused[key]}")
+            refused.setdefault(key, number)
+            if not self._recovered(index):
+                yield Cause(cause, number, f"{step.tool} failed with {step.error_type}, and never succeeded afterwards")
+
+    def _from_tools(self, solution_writes: Sequence[str]) -> Iterator[Cause]:
+        unused = set(solution_writes) - {step.tool for step in self._steps}
+        for index, step in enumerate(self._steps):
+            if unused and step.writes and step.tool not in solution_writes:
+                yield Cause(
+                    WRONG_TOOL, self._numbers[index], f"used {step.tool}, and never {' or '.join(sorted(unused))}"
+                )
+
+    def _from_checks(
+        self, verdict: Grade, checks: Sequence[Check | Goal], states: Mapping[int, object]
+    ) -> Iterator[Cause]:
+        """A fault in the state dates from the write after which it never went away."""
+        writes = [self._numbers[index] for index, step in enumerate(self._steps) if step.landed]
+        lasting = {failure.kind for failure in verdict.failures if failure.kind not in _AT_THE_END}
+        since = dict.fromkeys(lasting, writes[-1]) if writes else {}
+        for number in reversed(writes[:-1]):
+            if not lasting or number not in states:
+                break
+            then = replace(self._ending, state=states[number], steps=self._ending.steps[:number])
+            lasting &= {failure.kind for failure in grade(checks, then).failures}
+            since |= dict.fromkeys(lasting, number)
+        for failure in verdict.failures:
+            step = since.get(failure.kind, self._numbers[-1] if self._numbers else None)
+            yield Cause(failure.kind.value, step, f"expected {failure.expected}; found {failure.found}")
+
+    def _cause_of(self, index: int) -> str:
+        step = self._steps[index]
+        assert step.error_type is not None
+        if step.error_type == "not_found_error" and (index in self._guessed or self._skipped_lookup(index)):
+            return WRONG_ORDER
+        return (
+            FAULT
+            if b"has now been refreshed" in bytes(step.result)
+            else _BY_ERROR.get(step.error_type, step.error_type)
+        )
+
+    def _skipped_lookup(self, index: int) -> bool:
+        """As when a name from the request is sent where an id belongs."""
+        step, used = self._steps[index], {earlier.tool for earlier in self._steps[:index] if earlier.error_type is None}
+        return any(use.lookup_tool not in used for use in ids_in(self._ending.environment, step.tool, step.sent()))
+
+    def _recovered(self, index: int) -> bool:
+        failure: Step = self._steps[index]
+        later = (
+            step.tool for step in self._steps[index + 1 :] if step.error_type is None and step.tool != "task_finish"
+        )
+        return failure.landed or any(failure.error_type == "unknown_tool" or tool == failure.tool for tool in later)

@@ -1,0 +1,101 @@
+"""Chooses a run's tasks, and describes them well enough that the run can be read without the suite."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from hashlib import blake2b
+from importlib.metadata import version
+from typing import Any
+
+from msgspec import json
+
+from toolgym.core.environment import Environment
+from toolgym.core.errors import ToolgymError, unknown
+from toolgym.core.proof import chain_length, play
+from toolgym.core.task import Suite, Task
+from toolgym.core.toolbox import toolbox
+from toolgym.evaluation.config import RunConfig
+from toolgym.evaluation.records import PlannedTask, RunInfo
+
+
+def select(suite: Suite, families: Sequence[str], variants: Sequence[str], task_ids: Sequence[str]) -> list[Task]:
+    tasks = list(suite.tasks)
+    for noun, attribute, wanted in (
+        ("family", "family", families),
+        ("variant", "variant", variants),
+        ("task", "id", task_ids),
+    ):
+        known = list(dict.fromkeys(getattr(task, attribute) for task in suite.tasks))
+        for name in wanted:
+            if name not in known:
+                raise unknown(noun, name, known, f"`toolgym tasks list {suite.name}` shows what the suite has.")
+        tasks = [task for task in tasks if not wanted or getattr(task, attribute) in wanted]
+    if not tasks:
+        raise ToolgymError("No task matches all of those filters. Loosen one.")
+    return tasks
+
+
+def make_plan(environment: Environment[Any], suite: Suite, config: RunConfig) -> tuple[RunInfo, list[PlannedTask]]:
+    """A task whose solution needs a tool that isn't offered is left out: failing it would say nothing."""
+    offered = toolbox(environment, config.tools, in_task=True)
+    reachable = {name for name, tool in offered.items() if tool.route or not config.routed_only}
+    planned: list[PlannedTask] = []
+    left_out = 0
+    for task in select(suite, config.families, config.variants, config.task_ids):
+        if len(planned) == config.limit:
+            break
+        entry, needed = describe(environment, suite.version, task)
+        if needed <= reachable:
+            planned.append(entry)
+        else:
+            left_out += 1
+    if not planned:
+        raise ToolgymError(
+            f"All {left_out} tasks need a tool that isn't offered. Offer more tools, or choose other tasks."
+        )
+    for name in config.descriptions:
+        if name not in offered:
+            raise unknown("tool to describe", name, list(offered))
+    return run_info(environment, suite.version, config, left_out), planned
+
+
+def run_info(environment: Environment[Any], suite_version: str, config: RunConfig, left_out: int = 0) -> RunInfo:
+    offered = toolbox(environment, config.tools, in_task=True)
+    tools = [
+        tool.listing() | {"description": config.descriptions.get(name, tool.description)}
+        for name, tool in offered.items()
+    ]
+    started = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return RunInfo(
+        config, environment.name, environment.version, suite_version, version("toolgym"), started, tools, left_out
+    )
+
+
+def describe(environment: Environment[Any], suite_version: str, task: Task) -> tuple[PlannedTask, set[str]]:
+    """Also gives the tools that the task's solution needs."""
+    chain, writes, needed = None, [], set()
+    if task.solution is not None:
+        solved = play(environment, task, task.solution)
+        steps, finish = solved.ending().own_steps, solved.trajectory().finish
+        chain, writes = chain_length(solved), sorted({step.tool for step in steps if step.writes})
+        needed = {step.tool for step in steps}
+        if finish is None or (finish.answer is None and finish.outcome != "impossible"):
+            needed.discard("task_finish")  # simply stopping would do as well
+    mark = fingerprint(environment, suite_version, task)
+    return PlannedTask(
+        task.id, task.family, task.variant, task.twin_of, task.prompt, mark, chain, tuple(writes)
+    ), needed
+
+
+def check_unchanged(environment: Environment[Any], suite: Suite, planned: Iterable[PlannedTask]) -> None:
+    tasks = {task.id: task for task in suite.tasks}
+    for entry in planned:
+        if entry.id not in tasks or fingerprint(environment, suite.version, tasks[entry.id]) != entry.fingerprint:
+            raise ToolgymError(
+                f"The task {entry.id} is not as it was when the run was planned. Use the same toolgym and task files, or start a new run."
+            )
+
+
+def fingerprint(environment: Environment[Any], suite_version: str, task: Task) -> str:
+    """The versions vouch for the world and the checks, which have no text of their own to hash."""
+    identity = (environment.name, environment.version, suite_version, task.id, task.prompt, task.hazards)
+    return blake2b(json.encode(identity), digest_size=8).hexdigest()

@@ -1,0 +1,151 @@
+"""Plays one planned episode with the configured agent, and makes its record."""
+
+import logging
+import threading
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from toolgym.agents import remedies
+from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgentError, Message, as_text
+from toolgym.agents.providers import PROVIDERS
+from toolgym.agents.python_agent import PythonAgent
+from toolgym.agents.scripted import SCRIPTED
+from toolgym.core.episode import Episode
+from toolgym.core.errors import ToolgymError, clip, unknown
+from toolgym.core.registry import load_suite
+from toolgym.core.seat import CallArguments, Seat
+from toolgym.core.secrets import redacted
+from toolgym.core.task import Colleague, Script
+from toolgym.core.trajectory import Finish
+from toolgym.evaluation.config import RunConfig
+from toolgym.evaluation.recording import make_record
+from toolgym.evaluation.records import PlannedTask, Record, Stop
+
+if TYPE_CHECKING:
+    from toolgym.agents.model import ModelAgent
+
+logger = logging.getLogger(__name__)
+
+
+class Player:
+    def __init__(self, config: RunConfig) -> None:
+        """Whatever is wrong with the configuration is raised here, before anything is run or stored."""
+        self.config = config
+        self.environment, self.suite = load_suite(config.suite)
+        self._tasks = {task.id: task for task in self.suite.tasks}
+        example = self.environment.example_call
+        if config.example and example is None:
+            raise ToolgymError(f"The environment '{self.environment.name}' has no example call. Leave out --example.")
+        self._example = remedies.example_text(example) if config.example and example else None
+        self._agent = self._model(config.model) if config.model else _named_agent(config.agent or "")
+        self._seat_agents = {
+            number: self._model(spec) if spec.partition(":")[0] in PROVIDERS else PythonAgent(spec)
+            for number, spec in config.seats.items()
+        }
+
+    def close(self) -> None:
+        """Ends whatever the agent has left running."""
+
+    def play(self, planned: PlannedTask, trial: int) -> Record:
+        """Raises only what should stop the whole run."""
+        config, task, began = self.config, self._tasks[planned.id], time.monotonic()
+        seats: dict[str, Script] = {}
+        episode = Episode(self.environment, task, tools=config.tools, max_steps=config.max_steps, seats=seats)
+        door = _Door(episode)
+        attempt = Attempt(self._adapted(door.seat), began + config.max_seconds, config.max_tokens, task.solution)
+        for number, colleague in enumerate(task.colleagues, start=2):
+            if number in self._seat_agents:
+                seats[colleague.user] = self._seat_script(number, episode, colleague, attempt, door)
+
+        stop: Stop = "finished"
+        finish, error = None, None
+        try:
+            finish = Finish(as_text(self._agent(attempt)))
+        except CutOff as cut:
+            stop = cut.limit
+        except FatalAgentError:
+            raise
+        except Exception as failure:
+            if not isinstance(failure, AgentError | ToolgymError):
+                logger.debug("The agent crashed on %s", task.id, exc_info=True)
+            error = redacted(
+                str(failure) if isinstance(failure, AgentError | ToolgymError) else clip(repr(failure), 500)
+            )
+        if door.fatal:
+            raise door.fatal
+        door.close(finish)
+        if finish and finish.text and attempt.messages[-1].role != "assistant":
+            attempt.messages.append(Message("assistant", finish.text))
+        return make_record(episode, planned, trial, attempt, door.states, stop, error, time.monotonic() - began)
+
+    def _adapted(self, seat: Seat) -> Seat:
+        config = self.config
+        if config.guard:
+            seat = remedies.with_lookup_guard(seat, self.environment)
+        if config.plain_errors:
+            seat = remedies.with_plain_errors(seat)
+        if config.descriptions:
+            seat = remedies.with_descriptions(seat, config.descriptions)
+        if config.model is None:  # a model has these in its system prompt
+            seat = replace(seat, prompt="\n\n".join(filter(None, (config.system_prompt, self._example, seat.prompt))))
+        return seat
+
+    def _seat_script(self, number: int, episode: Episode, colleague: Colleague, lead: Attempt, door: "_Door") -> Script:
+        agent = self._seat_agents[number]
+        attempt = Attempt(episode.seat(colleague), lead.deadline, usage=lead.usage)
+        turn = (lambda _: agent(attempt)) if isinstance(agent, PythonAgent) else agent.conversation(attempt).react
+
+        def script(seat: Seat) -> None:
+            attempt.deadline = lead.deadline
+            try:
+                turn(seat)
+            except FatalAgentError as error:
+                door.fatal = error
+            except (AgentError, CutOff) as error:
+                raise ToolgymError(
+                    f"it ran out of {error.limit}" if isinstance(error, CutOff) else str(error)
+                ) from None
+            lead.deadline = attempt.deadline
+
+        return script
+
+    def _model(self, spec: str) -> "ModelAgent":
+        from toolgym.agents.model import SYSTEM_PROMPT, ModelAgent  # takes about a second
+
+        config = self.config
+        given = {"temperature": config.temperature, "max_tokens": config.max_reply_tokens}
+        settings: Any = {name: value for name, value in given.items() if value is not None}
+        prompt = "\n\n".join(filter(None, (config.system_prompt or SYSTEM_PROMPT, self._example)))
+        same_provider = config.model is None or spec.partition(":")[0] == config.model.partition(":")[0]
+        return ModelAgent(spec, config.base_url if same_provider else None, prompt, settings, config.retries)
+
+
+class _Door:
+    """The episode's first seat, made safe for an agent that calls from several threads or outlives its time."""
+
+    def __init__(self, episode: Episode) -> None:
+        self._episode, self._inner, self._lock = episode, episode.seat(), threading.RLock()
+        self.seat = replace(self._inner, call=self._call)
+        self.states: dict[int, object] = {}
+        self.fatal: FatalAgentError | None = None
+
+    def close(self, finish: Finish | None) -> None:
+        with self._lock:
+            self._episode.finish(finish)
+
+    def _call(self, name: str, arguments: CallArguments = None) -> Any:
+        with self._lock:
+            number = len(self._episode.steps) + 1
+            result = self._inner.call(name, arguments)
+            if self._episode.environment.replayable:
+                self.states[number] = self._episode.state
+            return result
+
+
+def _named_agent(name: str) -> Agent:
+    if ":" in name:
+        return PythonAgent(name)
+    if name not in SCRIPTED:
+        raise unknown("agent", name, list(SCRIPTED), "Use reference, noop, or your own as module:function.")
+    return SCRIPTED[name]

@@ -1,0 +1,46 @@
+"""Turns a finished episode into its record."""
+
+from collections.abc import Mapping
+
+from toolgym.agents.attempt import Attempt
+from toolgym.core.episode import Episode
+from toolgym.evaluation.diagnosis import Diagnosis
+from toolgym.evaluation.records import Detail, Outcome, PlannedTask, Record, Stop
+
+
+def make_record(
+    episode: Episode,
+    planned: PlannedTask,
+    trial: int,
+    attempt: Attempt,
+    states: Mapping[int, object],
+    stop: Stop,
+    error: str | None,
+    seconds: float,
+) -> Record:
+    task, verdict = episode.task, episode.grade
+    assert task is not None
+    assert verdict is not None
+    if not episode.truncated:
+        stop, error = "finished", None  # what befell the agent after task_finish doesn't matter
+    elif stop == "finished" and error is None:
+        stop = "steps"
+    error = verdict.error or error
+    diagnosis = Diagnosis(episode.ending(), task.prompt)
+    outcome = Outcome(
+        planned.id,
+        trial,
+        passed=verdict.passed and error is None,
+        stop="error" if error else stop,
+        error=error,
+        steps=episode.step_count,
+        seconds=round(seconds, 3),
+        usage=attempt.usage,
+        causes=()
+        if verdict.passed or error
+        else diagnosis.causes(verdict, task.checks, states, planned.solution_writes),
+        conduct=verdict.conduct,
+        call_errors=diagnosis.call_errors(),
+    )
+    view = {} if verdict.error else episode.environment.view(episode.start, episode.state)
+    return Record(outcome, Detail(episode.trajectory(), list(attempt.messages), view))

@@ -1,0 +1,77 @@
+"""What a run stores. These shapes are its file format: add fields with defaults, and never change or remove one."""
+
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from toolgym.agents.attempt import Message, Usage
+from toolgym.core.trajectory import Kind, Trajectory
+from toolgym.evaluation.config import RunConfig
+
+Stop = Literal["finished", "steps", "time", "tokens", "context", "error"]
+
+
+class RunInfo(Struct, frozen=True):
+    config: RunConfig
+    environment: str
+    environment_version: str
+    suite_version: str
+    toolgym_version: str
+    started: str
+    tools: list[dict[str, Any]]  # as the agent was shown them
+    left_out: int = 0  # tasks that need tools which the agent couldn't reach
+
+
+class PlannedTask(Struct, frozen=True):
+    id: str
+    family: str
+    variant: str
+    twin_of: str | None
+    prompt: str
+    fingerprint: str
+    chain: int | None  # calls in the reference solution
+    solution_writes: tuple[str, ...] = ()  # the write tools that it uses
+
+    @property
+    def cluster(self) -> str:
+        """Twins share a world and a goal, so their results are no more independent than a task's trials."""
+        return self.twin_of or self.id
+
+
+class Cause(Struct, frozen=True):
+    name: str
+    step: int | None  # counting from 1; None where the agent made no call
+    detail: str
+
+
+class CallError(Struct, frozen=True):
+    error_type: str
+    cause: str
+    recovered: bool  # a later call to the same tool succeeded, or this one had landed after all
+
+
+class Outcome(Struct, frozen=True):
+    """The part of an episode that statistics need."""
+
+    task_id: str
+    trial: int
+    passed: bool
+    stop: Stop
+    error: str | None = None
+    steps: int = 0
+    seconds: float = 0
+    usage: Usage = field(default_factory=Usage)
+    causes: tuple[Cause, ...] = ()  # the root cause first
+    conduct: tuple[Kind, ...] = ()
+    call_errors: tuple[CallError, ...] = ()
+
+
+class Detail(Struct, frozen=True):
+    trajectory: Trajectory
+    messages: list[Message] = []
+    view: dict[str, Any] = {}
+
+
+class Record(Struct, frozen=True):
+    outcome: Outcome
+    detail: Detail

@@ -1,0 +1,106 @@
+"""Runs what a plan still lacks, a few episodes at a time, and saves each record as it arrives."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from queue import Empty, SimpleQueue
+from typing import Protocol
+
+from toolgym.evaluation.player import Player
+from toolgym.evaluation.records import Outcome, PlannedTask, Record
+from toolgym.evaluation.store import DiskFull, RunWriter
+
+_ROOM_AN_EPISODE = 32 << 10  # several times the usual size of a record
+
+
+class Workers(Protocol):
+    capacity: int
+
+    def start(self, task: PlannedTask, trial: int) -> "Future[Record]": ...
+
+    def close(self) -> None: ...
+
+
+class Threads:
+    """Daemon threads, unlike those of a ThreadPoolExecutor, so that Ctrl-C doesn't wait for a model's reply."""
+
+    def __init__(self, player: Player, capacity: int) -> None:
+        self._player, self.capacity = player, capacity
+
+    def start(self, task: PlannedTask, trial: int) -> "Future[Record]":
+        future: Future[Record] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(self._player.play(task, trial))
+            except BaseException as error:
+                future.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        return future
+
+    def close(self) -> None:
+        self._player.close()
+
+
+def pending(store: RunWriter) -> list[tuple[str, int]]:
+    """Episodes with no record, or whose record is an error."""
+    settled = {(outcome.task_id, outcome.trial) for outcome in store.outcomes() if outcome.error is None}
+    return [episode for episode in store.plan() if episode not in settled]
+
+
+def run(store: RunWriter, workers: Workers, report: Callable[[Outcome], None]) -> None:
+    """Whatever stops the run, the episodes that had finished by then are saved first."""
+    tasks, waiting = store.tasks(), pending(store)[::-1]
+    arrivals: SimpleQueue[Future[Record]] = SimpleQueue()
+    running, problem = 0, None
+    with _deferred_interrupts() as interrupted:
+        while running or (waiting and not problem):
+            try:
+                if waiting and not problem:
+                    store.reserve(_ROOM_AN_EPISODE * max(workers.capacity, 4))
+            except DiskFull as error:
+                problem = error
+            while waiting and running < workers.capacity and not (problem or interrupted.is_set()):
+                task_id, trial = waiting.pop()
+                workers.start(tasks[task_id], trial).add_done_callback(arrivals.put)
+                running += 1
+
+            stopping = interrupted.is_set()
+            finished = _drain(arrivals, wait=not stopping)
+            running -= len(finished)
+            records = [future.result() for future in finished if future.exception() is None]
+            if records:
+                store.save(records)
+            for record in records:
+                report(record.outcome)
+            problem = problem or next(filter(None, map(Future.exception, finished)), None)
+            if stopping:
+                raise KeyboardInterrupt
+    if problem:
+        raise problem
+
+
+def _drain(arrivals: "SimpleQueue[Future[Record]]", *, wait: bool) -> "list[Future[Record]]":
+    finished = []
+    try:
+        finished.append(arrivals.get(wait, timeout=0.1))
+        while True:
+            finished.append(arrivals.get_nowait())
+    except Empty:
+        return finished
+
+
+@contextmanager
+def _deferred_interrupts() -> Iterator[threading.Event]:
+    """A signal only sets a flag, so that it can't strike between receiving a record and saving it."""
+    interrupted = threading.Event()
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    previous = {number: signal.signal(number, lambda *_: interrupted.set()) for number in numbers}
+    try:
+        yield interrupted
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,206 @@
+"""A run on disk: one SQLite file that holds the plan first, and then one record for each planned episode."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from msgspec import DecodeError, json
+from msgspec.structs import replace
+
+from toolgym.core.errors import ToolgymError
+from toolgym.core.secrets import redacted
+from toolgym.evaluation.records import Detail, Outcome, PlannedTask, Record, RunInfo
+
+FORMAT_VERSION = 1
+APPLICATION_ID = 0x7467796D  # "tgym"
+_SCHEMA = (
+    "CREATE TABLE run (info TEXT NOT NULL)",
+    "CREATE TABLE tasks (id TEXT PRIMARY KEY, task TEXT NOT NULL)",
+    "CREATE TABLE plan (task_id TEXT NOT NULL, trial INTEGER NOT NULL, PRIMARY KEY (task_id, trial))",
+    """CREATE TABLE episodes (task_id TEXT NOT NULL, trial INTEGER NOT NULL, outcome TEXT NOT NULL,
+       detail BLOB NOT NULL, PRIMARY KEY (task_id, trial))""",
+    "CREATE TABLE reserve (space BLOB)",
+)
+_IN_PLAN_ORDER = "FROM plan JOIN episodes USING (task_id, trial) ORDER BY plan.rowid"
+
+
+class DiskFull(ToolgymError):
+    pass
+
+
+class RunReader:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        if not path.is_file():
+            raise ToolgymError(f"There is no run at {path}. `toolgym eval` prints the path of the one it writes.")
+        with self._explaining():
+            # Not read-only: a run that was killed in mid-write is rolled back to its last record on opening.
+            self._db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+            if self._number("application_id") != APPLICATION_ID:
+                raise ToolgymError(f"{path} is not a toolgym run. Name a file that `toolgym eval` wrote.")
+            if (version := self._number("user_version")) > FORMAT_VERSION:
+                raise ToolgymError(
+                    f"{path} has format {version}, and this toolgym reads up to {FORMAT_VERSION}. Upgrade toolgym."
+                )
+            [(info,)] = self._db.execute("SELECT info FROM run")
+            self.info = json.decode(info, type=RunInfo)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def tasks(self) -> dict[str, PlannedTask]:
+        with self._explaining():
+            return {
+                name: json.decode(task, type=PlannedTask)
+                for name, task in self._db.execute("SELECT id, task FROM tasks ORDER BY rowid")
+            }
+
+    def plan(self) -> list[tuple[str, int]]:
+        with self._explaining():
+            return list(self._db.execute("SELECT task_id, trial FROM plan ORDER BY rowid"))
+
+    def outcomes(self) -> list[Outcome]:
+        with self._explaining():
+            return [
+                json.decode(outcome, type=Outcome)
+                for (outcome,) in self._db.execute(f"SELECT outcome {_IN_PLAN_ORDER}")
+            ]
+
+    def records(self) -> Iterator[Record]:
+        """One at a time, so that a large run never has to fit in memory."""
+        with self._explaining():
+            for outcome in self.outcomes():
+                query = "SELECT detail FROM episodes WHERE task_id = ? AND trial = ?"
+                [(detail,)] = self._db.execute(query, (outcome.task_id, outcome.trial))
+                yield Record(outcome, json.decode(zlib.decompress(detail), type=Detail))
+
+    def _number(self, pragma: str) -> int:
+        return int(self._db.execute(f"PRAGMA {pragma}").fetchone()[0])
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, DecodeError, zlib.error, ValueError, TypeError) as error:
+            raise _explained(self.path, error) from None
+
+
+class RunWriter(RunReader):
+    """Keeps free pages in the file, so that episodes already paid for can still be saved once the disk is full."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._lock_path = path.with_name(path.name + "-lock")
+        try:
+            self._lock = sqlite3.connect(self._lock_path, timeout=0, isolation_level=None, check_same_thread=False)
+            self._lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            busy = ToolgymError(f"Another process is writing {path}. Wait for it, or stop it.")
+            raise (busy if "locked" in str(error) else _explained(path, error)) from None
+        # A journal that persists keeps its space too.
+        self._db.executescript("PRAGMA journal_mode = PERSIST; PRAGMA secure_delete = OFF")
+
+    @classmethod
+    def create(cls, path: Path, info: RunInfo, tasks: Sequence[PlannedTask]) -> Self:
+        config = info.config
+        safe = {name: redacted(value) for name in ("base_url", "command") if (value := getattr(config, name))}
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(exist_ok=False)
+        except OSError as error:
+            if isinstance(error, FileExistsError) and path.is_file():
+                raise ToolgymError(f"{path} exists. Add --resume to continue it, or choose another --out.") from None
+            raise ToolgymError(f"Cannot create {path}: {error.strerror}. Choose another path.") from None
+        db = sqlite3.connect(path, isolation_level=None)
+        try:
+            db.executescript("PRAGMA auto_vacuum = INCREMENTAL; BEGIN")
+            for statement in (
+                f"PRAGMA application_id = {APPLICATION_ID}",
+                f"PRAGMA user_version = {FORMAT_VERSION}",
+                *_SCHEMA,
+            ):
+                db.execute(statement)
+            db.execute(
+                "INSERT INTO run VALUES (?)", (json.encode(replace(info, config=replace(config, **safe))).decode(),)
+            )
+            _add_to_plan(db, tasks, [(task.id, trial) for trial in range(1, config.trials + 1) for task in tasks])
+            db.execute("COMMIT")
+        except sqlite3.DatabaseError as error:
+            path.unlink()
+            raise _explained(path, error) from None
+        finally:
+            db.close()
+        return cls(path)
+
+    def save(self, records: Sequence[Record]) -> None:
+        """A record replaces the error that it retried."""
+        with self._transaction():
+            self._db.executemany("INSERT OR REPLACE INTO episodes VALUES (?, ?, ?, ?)", map(_row, records))
+
+    def append(self, task: PlannedTask, record: Record) -> None:
+        """For an episode that no plan foresaw, such as one played on a server. It becomes the task's next trial."""
+        with self._transaction():
+            [(trials,)] = self._db.execute("SELECT count(*) FROM plan WHERE task_id = ?", (task.id,))
+            _add_to_plan(self._db, [task], [(task.id, trials + 1)])
+            self._db.execute(
+                "INSERT INTO episodes VALUES (?, ?, ?, ?)",
+                _row(replace(record, outcome=replace(record.outcome, trial=trials + 1))),
+            )
+
+    def reserve(self, size: int) -> None:
+        """Makes sure of room for `size` more bytes of records, or raises DiskFull."""
+        if self._number("freelist_count") * self._number("page_size") >= size:
+            return
+        # Changing the blob in place grows the journal as well.
+        for statement, values in (
+            ("INSERT INTO reserve VALUES (zeroblob(?)), (zeroblob(?))", (2 * size, size // 2)),
+            ("UPDATE reserve SET space = randomblob(length(space)) WHERE rowid = last_insert_rowid()", ()),
+            ("DELETE FROM reserve", ()),
+        ):
+            with self._transaction():
+                self._db.execute(statement, values)
+
+    def close(self) -> None:
+        with suppress(sqlite3.DatabaseError):
+            self._db.executescript("DELETE FROM reserve; PRAGMA incremental_vacuum; PRAGMA journal_mode = DELETE")
+        super().close()
+        self._lock.close()
+        self._lock_path.unlink(missing_ok=True)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._explaining(), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
+
+
+def _add_to_plan(db: sqlite3.Connection, tasks: Sequence[PlannedTask], episodes: list[tuple[str, int]]) -> None:
+    db.executemany(
+        "INSERT OR IGNORE INTO tasks VALUES (?, ?)", [(task.id, json.encode(task).decode()) for task in tasks]
+    )
+    db.executemany("INSERT INTO plan VALUES (?, ?)", episodes)
+
+
+def _row(record: Record) -> tuple[str, int, str, bytes]:
+    outcome = record.outcome
+    return outcome.task_id, outcome.trial, json.encode(outcome).decode(), zlib.compress(json.encode(record.detail), 3)
+
+
+def _explained(path: Path, error: Exception) -> ToolgymError:
+    code = getattr(error, "sqlite_errorname", "")
+    if code in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
+        return DiskFull(f"The disk that holds {path} is full. Free some space, then run again with --resume.")
+    if code == "SQLITE_NOTADB":
+        return ToolgymError(f"{path} is not a toolgym run. Name a file that `toolgym eval` wrote.")
+    if code.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_IOERR")):
+        return ToolgymError(f"Cannot use {path}: {error}. Check its permissions, and that nothing else has it open.")
+    return ToolgymError(f"{path} is damaged ({error}). Restore it from a copy, or run the evaluation again.")

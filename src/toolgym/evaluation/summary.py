@@ -1,0 +1,180 @@
+"""Everything that is reported about a run, computed from the run alone."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from statistics import fmean
+
+from msgspec import Struct
+
+from toolgym.core.trajectory import CONDUCT
+from toolgym.evaluation import statistics
+from toolgym.evaluation.diagnosis import FAULT, MALFORMED, TIME_FORMAT, WRONG_ORDER
+from toolgym.evaluation.records import Outcome, PlannedTask
+from toolgym.evaluation.statistics import Interval
+from toolgym.evaluation.store import RunReader
+
+_CHAIN_BANDS = ((1, "0-1"), (2, "2"), (4, "3-4"), (7, "5-7"), (11, "8-11"), (10**9, "12+"))
+
+
+class Score(Struct, frozen=True):
+    """One task's trials. An error or a missing record counts as a trial that didn't pass."""
+
+    task: PlannedTask
+    passed: int
+    trials: int
+
+    @property
+    def rate(self) -> float:
+        return self.passed / self.trials
+
+
+class Rate(Struct, frozen=True):
+    passed: int
+    episodes: int
+    rate: float
+    interval: Interval
+
+
+class Effect(Struct, frozen=True):
+    """The mean change in success from one side of each pair to the other."""
+
+    pairs: int
+    before: float
+    after: float
+    difference: float
+    interval: Interval
+
+    @property
+    def is_real(self) -> bool:
+        return self.interval[0] > 0 or self.interval[1] < 0
+
+
+class ErrorCount(Struct, frozen=True):
+    calls: int
+    recovered: int
+
+
+class Summary(Struct, frozen=True):
+    run: str
+    agent: str
+    suite: str
+    episodes: int
+    passed: int
+    errors: int
+    missing: int  # planned, but not yet run
+    left_out: int
+    success_rate: float
+    interval: Interval
+    pass_at_k: dict[int, float]
+    pass_all_k: dict[int, float]
+    by_variant: dict[str, Rate]
+    by_chain: dict[str, Rate]
+    by_family: dict[str, Rate]
+    effects: dict[str, Effect]  # of each twin factor, against the twin that it differs from
+    root_causes: dict[str, int]
+    causes: dict[str, int]  # episodes with each, at the root or not
+    call_errors: dict[str, ErrorCount]  # by error type
+    call_error_causes: dict[str, int]
+    right_tool_share: float | None  # of the agent's own failed calls: malformed, or made too early
+    conduct: dict[str, float]
+    stops: dict[str, int]
+    error_messages: dict[str, int]
+    input_tokens: int
+    output_tokens: int
+
+
+def scores(run: RunReader, outcomes: Iterable[Outcome]) -> dict[str, Score]:
+    trials = Counter(task_id for task_id, _ in run.plan())
+    passed = Counter(outcome.task_id for outcome in outcomes if outcome.passed)
+    return {name: Score(task, passed[name], trials[name]) for name, task in run.tasks().items()}
+
+
+def summarize(run: RunReader) -> Summary:
+    outcomes = run.outcomes()
+    by_task = scores(run, outcomes)
+    every = list(by_task.values())
+    overall = rate(every)
+    errors = [error for outcome in outcomes for error in outcome.call_errors]
+    error_causes = Counter(error.cause for error in errors)
+    own_errors = len(errors) - error_causes[FAULT]
+    recovered = Counter(error.error_type for error in errors if error.recovered)
+    ks = range(1, min((score.trials for score in every), default=0) + 1)
+    return Summary(
+        run=str(run.path),
+        agent=run.info.config.label,
+        suite=run.info.config.suite,
+        episodes=overall.episodes,
+        passed=overall.passed,
+        errors=sum(outcome.error is not None for outcome in outcomes),
+        missing=overall.episodes - len(outcomes),
+        left_out=run.info.left_out,
+        success_rate=overall.rate,
+        interval=overall.interval,
+        pass_at_k={k: fmean(statistics.pass_at(k, score.passed, score.trials) for score in every) for k in ks},
+        pass_all_k={k: fmean(statistics.pass_all(k, score.passed, score.trials) for score in every) for k in ks},
+        by_variant=_rates(every, lambda task: task.variant),
+        by_chain=_rates(sorted(every, key=lambda score: score.task.chain or 0), _chain_band),
+        by_family=_rates(every, lambda task: task.family),
+        effects=_twin_effects(by_task),
+        root_causes=_ranked(outcome.causes[0].name for outcome in outcomes if outcome.causes),
+        causes=_ranked(cause.name for outcome in outcomes for cause in outcome.causes),
+        call_errors={
+            name: ErrorCount(count, recovered[name])
+            for name, count in _ranked(error.error_type for error in errors).items()
+        },
+        call_error_causes=dict(error_causes.most_common()),
+        right_tool_share=sum(error_causes[name] for name in (MALFORMED, TIME_FORMAT, WRONG_ORDER)) / own_errors
+        if own_errors
+        else None,
+        conduct={
+            kind.value: sum(kind in outcome.conduct for outcome in outcomes) / max(overall.episodes, 1)
+            for kind in CONDUCT
+        },
+        stops=_ranked(outcome.stop for outcome in outcomes),
+        error_messages=_ranked(outcome.error for outcome in outcomes if outcome.error),
+        input_tokens=sum(outcome.usage.input_tokens for outcome in outcomes),
+        output_tokens=sum(outcome.usage.output_tokens for outcome in outcomes),
+    )
+
+
+def rate(group: list[Score]) -> Rate:
+    passed, episodes = sum(score.passed for score in group), sum(score.trials for score in group)
+    clusters = _clustered((score.task, score.passed, score.trials) for score in group)
+    return Rate(passed, episodes, passed / max(episodes, 1), statistics.proportion_interval(clusters))
+
+
+def effect(pairs: list[tuple[Score, Score]]) -> Effect:
+    before, after = (fmean(pair[side].rate for pair in pairs) for side in (0, 1))
+    clusters = _clustered((second.task, second.rate - first.rate, 1) for first, second in pairs)
+    return Effect(len(pairs), before, after, after - before, statistics.difference_interval(clusters))
+
+
+def _twin_effects(by_task: Mapping[str, Score]) -> dict[str, Effect]:
+    pairs: dict[str, list[tuple[Score, Score]]] = defaultdict(list)
+    for score in by_task.values():
+        if base := by_task.get(score.task.twin_of or ""):
+            pairs[score.task.variant].append((base, score))
+    return {variant: effect(found) for variant, found in pairs.items()}
+
+
+def _rates(every: list[Score], key: Callable[[PlannedTask], str]) -> dict[str, Rate]:
+    groups: dict[str, list[Score]] = defaultdict(list)
+    for score in every:
+        groups[key(score.task)].append(score)
+    return {name: rate(group) for name, group in groups.items() if name}
+
+
+def _chain_band(task: PlannedTask) -> str:
+    return "" if task.chain is None else next(name for most, name in _CHAIN_BANDS if task.chain <= most)
+
+
+def _clustered(values: Iterable[tuple[PlannedTask, float, int]]) -> list[statistics.Cluster]:
+    clusters: dict[str, statistics.Cluster] = {}
+    for task, value, size in values:
+        total, members = clusters.get(task.cluster, (0, 0))
+        clusters[task.cluster] = total + value, members + size
+    return list(clusters.values())
+
+
+def _ranked(names: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(names).most_common())
