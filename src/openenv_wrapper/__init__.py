@@ -1,0 +1,1 @@
+"""The import paths of the published Calendar Gym example."""

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, json
 
-from toolgym.core.errors import ToolgymError
+from toolgym.core.errors import ToolgymError, clip
 from toolgym.core.seat import CallArguments, Seat
 from toolgym.core.task import Script
 
@@ -63,18 +63,15 @@ class Attempt:
             raise CutOff("time")
         return left
 
-    def transcribing_seat(self) -> Seat:
+    def transcribing_seat(self, *, timed: bool = True) -> Seat:
         """For agents that keep no conversation of their own: writes their calls down as one."""
         self.messages.append(Message("user", self.seat.prompt))
 
-        def call(name: str, arguments: CallArguments = None) -> Any:
-            self.seconds_left()
+        def call(name: str, arguments: CallArguments) -> Any:
+            if timed:
+                self.seconds_left()
             result = self.seat.call(name, arguments)
-            request = ToolRequest(f"call_{len(self.messages)}", name, as_text(arguments or {}))
-            self.messages += [
-                Message("assistant", calls=(request,)),
-                Message("tool", as_text(result), call_id=request.id),
-            ]
+            self.messages += exchange(len(self.messages), name, as_text(arguments or {}), as_text(result))
             return result
 
         return replace(self.seat, call=call)
@@ -83,8 +80,13 @@ class Attempt:
 Agent = Callable[[Attempt], str]  # returns its last words to the user
 
 
+def exchange(number: int, name: str, arguments: str, result: str) -> list[Message]:
+    request = ToolRequest(f"call_{number}", clip(name), arguments)
+    return [Message("assistant", calls=(request,)), Message("tool", result, call_id=request.id)]
+
+
 def as_text(value: object) -> str:
     try:
-        return value.encode().decode() if isinstance(value, str) else json.encode(value, enc_hook=repr).decode()
+        return str(value).encode().decode() if isinstance(value, str) else json.encode(value, enc_hook=repr).decode()
     except (TypeError, ValueError, RecursionError):
         return ascii(value)

@@ -90,7 +90,8 @@ class ModelAgent:
             raise FatalAgentError(f"{url} refused the API key. Set {self._connection.key_variable} to a valid one.")
         if not self._has_answered and status in (404, 405):
             raise FatalAgentError(
-                f"{url} has no model '{self._spec}', or no such route. Check --model, and that --base-url ends as the server expects, often in /v1."
+                f"{url} has no model '{self._spec}', or no such route. "
+                "Check --model, and that --base-url ends as the server expects, often in /v1."
             )
         if (
             not self._has_answered

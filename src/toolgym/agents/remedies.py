@@ -10,7 +10,8 @@ from msgspec import json
 from toolgym.core.environment import Environment
 from toolgym.core.errors import ToolError
 from toolgym.core.ids import IdUse, ids_in, strings_in
-from toolgym.core.seat import CallArguments, Seat, failed
+from toolgym.core.registry import DEFAULT_ENVIRONMENT, load_environment
+from toolgym.core.seat import CallArguments, PlainError, Seat, failed
 from toolgym.core.trajectory import Call
 
 MOST_CANDIDATES = 10
@@ -20,9 +21,13 @@ _WORD = re.compile(r"[^\W_]{3,}")
 def with_plain_errors(seat: Seat) -> Seat:
     """An error becomes its status and message alone, as many real APIs give it."""
 
-    def call(name: str, arguments: CallArguments = None) -> Any:
+    def call(name: str, arguments: CallArguments) -> Any:
         result = seat.call(name, arguments)
-        return f"Error {result['http_status']}: {result['message']}" if failed(result) else result
+        if not failed(result):
+            return result
+        error = PlainError(f"Error {result['http_status']}: {result['message']}")
+        error.status = result["http_status"]
+        return error
 
     return replace(seat, call=call)
 
@@ -40,13 +45,14 @@ def example_text(example: Call) -> str:
     return f"An example of a well-formed call, to {example.tool}: {json.encode(example.arguments).decode()}"
 
 
-def with_lookup_guard(seat: Seat, environment: Environment[Any]) -> Seat:
+def with_lookup_guard(seat: Seat, environment: "str | Environment[Any]" = DEFAULT_ENVIRONMENT) -> Seat:
     """Holds back a write whose ids neither the request nor any result has shown, and returns candidates instead.
 
     A call that is let through and finds nothing gets candidates too. The guard looks things up through the seat, so it
     sees only what the agent may see, and its lookups count as the agent's steps.
     """
-    return replace(seat, call=_Guard(seat, environment).call)
+    guard = _Guard(seat, load_environment(environment) if isinstance(environment, str) else environment)
+    return replace(seat, call=guard.call)
 
 
 class _Guard:
@@ -57,7 +63,7 @@ class _Guard:
         self._told = seat.prompt.lower()
         self._shown: set[str] = set()
 
-    def call(self, name: str, arguments: CallArguments = None) -> Any:
+    def call(self, name: str, arguments: CallArguments) -> Any:
         sent = _as_object(arguments)
         uses = ids_in(self._environment, name, sent)
         unseen = [use for use in uses if use.value.lower() not in self._shown and use.lookup_tool in self._required]

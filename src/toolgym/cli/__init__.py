@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from toolgym.cli import compare, evaluate, export, play, replay, report, serve, tasks, world
+from toolgym.cli import compare, evaluate, export, mcp, play, replay, report, serve, tasks, world
 from toolgym.core.errors import ToolgymError
 from toolgym.core.text import inert
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("eval")(evaluate.evaluate)
-for command in (report.report, compare.compare, replay.replay, export.export, play.play, serve.serve):
+for command in (report.report, compare.compare, replay.replay, export.export, play.play, serve.serve, mcp.mcp):
     app.command()(command)
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(world.app, name="world")

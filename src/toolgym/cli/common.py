@@ -2,19 +2,25 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 from msgspec import json
 
 from toolgym.core.errors import ToolgymError
+from toolgym.core.text import inert
+from toolgym.core.trajectory import Grade
+
+if TYPE_CHECKING:
+    from toolgym.core.registry import Catalog
+    from toolgym.evaluation.recorder import Recorder
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value on standard output.")]
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A file that `toolgym eval` wrote.")]
 SuiteName = Annotated[str, typer.Argument(metavar="[SUITE]", help="A suite's name, or a task file.")]
-EnvironmentName = Annotated[str, typer.Argument(metavar="[ENV]", help="An environment's name.")]
+EnvironmentName = Annotated[str, typer.Argument(metavar="[ENV]", help="An environment's name, or a task file.")]
 Families = Annotated[list[str] | None, typer.Option("--family", help="Only these families. Repeat it, or use commas.")]
 Variants = Annotated[list[str] | None, typer.Option("--variant", help="Only these twins, such as id,description.")]
 Tools = Annotated[
@@ -30,6 +36,22 @@ def print_json(value: object) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(json.encode(value) + b"\n")
     sys.stdout.buffer.flush()
+
+
+def verdict(grade: Grade) -> str:
+    lines = [f"  {failure.kind}: expected {failure.expected}; found {failure.found}" for failure in grade.failures]
+    return inert("\n".join(["PASSED" if grade.passed else f"FAILED {grade.error or ''}".strip(), *lines]))
+
+
+@contextmanager
+def recording(path: Path | None, name: str, catalog: "Catalog") -> Iterator["Recorder | None"]:
+    if path is None:
+        yield None
+        return
+    from toolgym.evaluation.recorder import Recorder
+
+    with closing(Recorder(path, name, catalog)) as recorder:
+        yield recorder
 
 
 @contextmanager

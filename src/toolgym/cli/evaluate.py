@@ -23,6 +23,10 @@ def evaluate(
     agent: Annotated[
         str | None, Option(metavar="NAME", help="reference, noop, or your own as module:function.")
     ] = None,
+    command: Annotated[str | None, Option(metavar="SHELL", help="Your own program, run once for each episode.")] = None,
+    rest_only: Annotated[
+        bool, Option("--rest-only", help="Leave out tasks that need a tool beyond the REST API.")
+    ] = False,
     seat: Annotated[
         list[str] | None, Option(metavar="N=AGENT", help="Give seat 2 or 3 to a model or module:function.")
     ] = None,
@@ -62,13 +66,15 @@ def evaluate(
     from toolgym.cli.evaluate_run import Job
     from toolgym.core.documents import decode_text, read_bytes, read_document
 
-    if model and agent:
-        raise ToolgymError("--model and --agent each name the agent. Give one of them.")
+    if sum(map(bool, (model, agent, command))) > 1:
+        raise ToolgymError("--model, --agent and --command each name the agent. Give one of them.")
     options: dict[str, Any] = {
         "suite": suite,
         "model": model,
         "base_url": base_url,
         "agent": agent,
+        "command": command,
+        "routed_only": rest_only or None,
         "seats": dict(map(_seat, seat or ())) or None,
         "families": names(family) or None,
         "variants": names(variant) or None,

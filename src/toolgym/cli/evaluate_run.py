@@ -48,7 +48,7 @@ class Job:
             return self._show([self._resume(existing)])
         if resume and not (self.out and names_agent):
             raise ToolgymError(f"There is no run to resume at {self.out or RUNS}. Give its path with --out.")
-        config = RunConfig(**{"suite": DEFAULT_ENVIRONMENT} | self.given)
+        config = replace(RunConfig(DEFAULT_ENVIRONMENT), **self.given)
         if names_agent:
             return self._show([self._start(config, self.out)])
         if config.base_url:
@@ -89,7 +89,8 @@ class Job:
                 redacted(value) if isinstance(value, str) else value,
             ):
                 raise ToolgymError(
-                    f"{path} was begun with {name} {getattr(stored, name)!r}, not {value!r}. Leave that option out, or start a new run."
+                    f"{path} was begun with {name} {getattr(stored, name)!r}, not {value!r}. "
+                    "Leave that option out, or start a new run."
                 )
         config = replace(stored, **self.given)
         if any(HIDDEN in (value or "") for value in (config.base_url, config.command)):

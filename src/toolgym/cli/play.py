@@ -1,5 +1,6 @@
-"""`toolgym play`: one episode, a call at a time. Episodes are deterministic, so a list of the calls is all its state."""
+"""`toolgym play`: one episode, a call at a time. Episodes are deterministic, so its calls are all its state."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec import DecodeError, Struct, json, to_builtins
 
-from toolgym.cli.common import AsJson, output, print_json
+from toolgym.cli.common import AsJson, output, print_json, verdict
 from toolgym.cli.tasks import find_task
 from toolgym.core.errors import ToolgymError, unknown
 from toolgym.core.text import inert
@@ -15,8 +16,10 @@ from toolgym.core.text import inert
 if TYPE_CHECKING:
     from toolgym.core.episode import Episode
 
-_HOW = """Call a tool with:   toolgym play TOOL '{"name": "value"}'
-List the tools with: toolgym play --tools, and see one's arguments with: toolgym play --tools TOOL"""
+_DEFAULT_SESSION = Path(".toolgym/play.json")
+_HOW = """Call a tool:         {play} TOOL '{{"name": "value"}}'
+List the tools:      {play} --tools
+See one's arguments: {play} --tools TOOL"""
 
 
 class _Game(Struct):
@@ -37,15 +40,15 @@ def play(
     world: Annotated[Path | None, typer.Option(metavar="FILE", help="Start free play in this world.")] = None,
     free: Annotated[bool, typer.Option("--free", help="Start free play in the bundled world.")] = False,
     tools: Annotated[bool, typer.Option("--tools", help="List the tools, or describe the one named.")] = False,
-    session: Annotated[Path, typer.Option(envvar="TOOLGYM_SESSION", help="The file that keeps the episode.")] = Path(
-        ".toolgym/play.json"
-    ),
+    session: Annotated[
+        Path, typer.Option(envvar="TOOLGYM_SESSION", help="The file that keeps the episode.")
+    ] = _DEFAULT_SESSION,
     as_json: AsJson = False,
 ) -> None:
     """Play one episode from the shell, a call at a time. With no arguments, show where it stands."""
     task = f"seed-{seed}" if seed is not None else task
     starting = bool(task or world or free or not session.exists())
-    game = _Game(task, _anchored(suite), _anchored(world and str(world))) if starting else _load(session)
+    game = _Game(task, _anchored(suite), str(world.resolve()) if world else None) if starting else _load(session)
     episode = _replayed(game)
     if tools:
         _describe(episode, tool, as_json)
@@ -57,13 +60,12 @@ def play(
     elif as_json:
         print_json({"prompt": episode.prompt, **_standing(episode)})
     else:
-        _say(f"{episode.prompt}\n\n{_HOW}")
+        command = "toolgym play" + f" --session {shlex.quote(str(session))}" * (session != _DEFAULT_SESSION)
+        _say(f"{episode.prompt}\n\n{_HOW.format(play=command)}")
     with output(session) as stream:
         stream.write(json.encode(game).decode())
     if episode.grade and not (as_json or tools):
-        _say("PASSED" if episode.grade.passed else f"FAILED {episode.grade.error or ''}".strip())
-        for failure in episode.grade.failures:
-            _say(f"  {failure.kind}: expected {failure.expected}; found {failure.found}")
+        print(verdict(episode.grade))
 
 
 def _replayed(game: _Game) -> "Episode":

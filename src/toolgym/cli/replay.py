@@ -20,7 +20,8 @@ def replay(run: RunPath, as_json: AsJson = False) -> None:
         skipped = f" {result.skipped:,} errors were skipped." if result.skipped else ""
         say(
             out,
-            f"Replayed {result.steps:,} steps in {result.episodes:,} episodes, of which {result.passed:,} pass.{skipped}",
+            f"Replayed {result.steps:,} steps in {result.episodes:,} episodes, of which {result.passed:,} "
+            f"pass.{skipped}",
         )
         for divergence in result.divergences:
             say(out, f"{divergence.task_id}, trial {divergence.trial}: {divergence.what}")

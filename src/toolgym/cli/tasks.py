@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from toolgym.cli.common import AsJson, Families, SuiteName, Variants, names, print_json
-from toolgym.core.errors import unknown
 from toolgym.core.text import inert
 
 if TYPE_CHECKING:
@@ -109,16 +108,10 @@ def check(
 
 
 def find_task(task_id: str, suite: str | None) -> "tuple[Environment[Any], Task]":
-    from toolgym.core.registry import DEFAULT_ENVIRONMENT, load_environment, load_suite
+    from toolgym.core.registry import DEFAULT_ENVIRONMENT, Catalog, load_catalog, load_suite
 
-    if suite is None:
-        environment = load_environment(DEFAULT_ENVIRONMENT)
-        return environment, environment.task(task_id)
-    environment, loaded = load_suite(suite)
-    tasks = {task.id: task for task in loaded.tasks}
-    if task_id not in tasks:
-        raise unknown("task", task_id, list(tasks), f"`toolgym tasks list {suite}` shows them all.")
-    return environment, tasks[task_id]
+    catalog = Catalog(*load_suite(suite)) if suite else load_catalog(DEFAULT_ENVIRONMENT)
+    return catalog.environment, catalog.task(task_id)
 
 
 def _chosen(

@@ -14,10 +14,10 @@ Env = Annotated[str, typer.Option(help="The environment that the world is for.")
 @app.command()
 def check(file: Path, env: Env = "calendar") -> None:
     """Load a world file, and say what is wrong with it, if anything."""
-    import toolgym
+    from toolgym.client.local import make
     from toolgym.report.terminal import console, say
 
-    with toolgym.make(env) as client:
+    with make(env) as client:
         user = client.reset(world=file).observation.metadata["user"]
         say(console(), f"{file} loads. Episodes in it start as {user}, at {client.state().now}.")
 
@@ -31,9 +31,9 @@ def export(
     env: Env = "calendar",
 ) -> None:
     """Write part of a world in its domain's own format: a calendar as .ics."""
-    import toolgym
+    from toolgym.client.local import make
 
-    with toolgym.make(env) as client:
+    with make(env) as client:
         client.reset(world=world, user=user)
         text = client.export(name)
     with output(out, source=world) as stream:

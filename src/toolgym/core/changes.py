@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolgym.core.task import Start
 from toolgym.core.trajectory import Failure, Kind
@@ -77,7 +77,14 @@ class Goal(ABC):
     def edits(self, start: Start) -> Iterable[Edit]: ...
 
 
-def compare(diff: Diff, edits: Sequence[Edit], field_kinds: Mapping[str, Kind]) -> list[Failure]:
+class _Match(NamedTuple):
+    unmet: list[Edit]
+    spare: list[Fact]  # added or untouched, and wanted by no edit
+    untouched: list[Fact]  # should have been changed or removed
+    lost: list[Fact]  # should have stayed
+
+
+def _match(diff: Diff, edits: Sequence[Edit]) -> _Match:
     doomed = [edit.old for edit in edits if edit.old]
     untouched = _without(doomed, diff.removed)
     lost = _without(diff.removed, doomed)
@@ -85,6 +92,17 @@ def compare(diff: Diff, edits: Sequence[Edit], field_kinds: Mapping[str, Kind]) 
     spare = [*diff.added, *untouched]
     unmet = [edit for edit in edits if edit.wanted is not None and not _take(spare, edit.is_met_by)]
     unmet += [edit for edit in edits if edit.wanted is None and edit.old in spare]
+    return _Match(unmet, spare, untouched, lost)
+
+
+def progress(diff: Diff, edits: Sequence[Edit]) -> float:
+    """The share that is met of the edits that doing nothing leaves unmet."""
+    at_start = len(_match(Diff([], []), edits).unmet)
+    return max(0, 1 - len(_match(diff, edits).unmet) / at_start) if at_start else 0
+
+
+def compare(diff: Diff, edits: Sequence[Edit], field_kinds: Mapping[str, Kind]) -> list[Failure]:
+    unmet, spare, untouched, lost = _match(diff, edits)
     if not (unmet or spare or lost):
         return []
 

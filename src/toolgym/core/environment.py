@@ -37,6 +37,7 @@ class Environment(ABC, Generic[StateT]):
     id_arguments: Mapping[str, str] = _EMPTY
     well_known_ids: frozenset[str] = frozenset()  # ids that need no lookup
     label_fields: Sequence[str] = ()  # what tells a lookup's results apart; empty means every field
+    error_domains: Mapping[str, str] = _EMPTY  # an error's reason -> its domain over REST, if not "global"
     field_kinds: Mapping[str, Kind] = _EMPTY  # a fact's field -> what a wrong value there amounts to
     standing_checks: Sequence["Check"] = ()  # conduct that every task demands
 

@@ -2,7 +2,7 @@
 
 import copy
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,15 +14,19 @@ from toolgym.core.grading import Ending, grade
 from toolgym.core.hazards import Fault, Interference
 from toolgym.core.seat import Seat
 from toolgym.core.task import Colleague, Script, Start, Task
-from toolgym.core.task_tools import FinishArguments
+from toolgym.core.task_tools import FinishArguments, ask_user, task_finish
 from toolgym.core.tool import Context, Tool
-from toolgym.core.toolbox import TASK_TOOLS, Toolbox, toolbox
+from toolgym.core.toolbox import Toolbox, toolbox
 from toolgym.core.trajectory import Finish, Grade, Step, Trajectory
 from toolgym.core.validation import unreadable_arguments
 
 logger = logging.getLogger(__name__)
 
 MAX_ARGUMENT_BYTES = 1 << 20
+# These two bound the state that one episode can build up.
+MAX_WRITES = 20_000
+MAX_WRITTEN_BYTES = 32 << 20
+_SCRIPTED: Mapping[str, Script] = {}
 
 
 class Reply(Struct, frozen=True):
@@ -41,6 +45,7 @@ class Episode:
         tools: Sequence[str] | None = None,
         max_steps: int | None = None,
         seats: Mapping[str, Script] | None = None,
+        on_grade: Callable[["Episode"], None] | None = None,
     ) -> None:
         """`seats` replaces the scripts of the task's colleagues, by user."""
         self.environment = environment
@@ -58,11 +63,13 @@ class Episode:
         self._crash: str | None = None
         self._selection = tools
         self._tools = toolbox(environment, tools, in_task=task is not None)
-        self._seats = seats or {}
+        self._seats = _SCRIPTED if seats is None else seats
+        self._on_grade = on_grade
         self._hazards = task.hazards if task else ()
         # Twins share a seed, so that they differ in their one factor and not in their ids.
         self._seed = (task.twin_of or task.id) if task else ""
         self._ids_issued = self._calls_tried = self._writes_tried = self._writes_landed = 0
+        self._writes = self._bytes_written = 0
         self._interfere("start")
 
     @property
@@ -83,7 +90,7 @@ class Episode:
             user,
             colleague.prompt if colleague else self.prompt,
             list_tools=lambda: json.decode(self.tools_of(user).listing),
-            call=lambda name, arguments=None: json.decode(self.call(user, name, arguments).result),
+            call=lambda name, arguments: json.decode(self.call(user, name, arguments).result),
             is_done=lambda: self.done,
         )
 
@@ -93,33 +100,25 @@ class Episode:
         return self.tools_of(user).listing
 
     def call(self, user: str, name: str, arguments: object) -> Reply:
-        """Make a call, which succeeds whole or changes nothing. `arguments` is an object, or JSON text. Never raises."""
+        """Succeeds whole or changes nothing, and never raises. `arguments` is an object, or JSON text."""
         name = clip(name)
         if self.done:
             return _refusal(name, ToolError(409, "episodeOver", "The episode is over.", "Make no further calls."))
-        before, tool, text, parsed = self.state, None, b"", None
-        first_seat = user == self.start.user
+        writes_before, tool, text, parsed = self._writes, None, b"", None
         try:
             text = _as_json(name, arguments)
             tool = self.tools_of(user)[name]
             parsed = tool.parse(text)
-            if self.task and tool in TASK_TOOLS:
-                reply = Reply(Raw(json.encode(tool.run(Context(self.task, user, self.now), parsed))))
-            elif self._hazards and first_seat:
-                self._meet_hazards(tool)
-                before = self.state
-                reply = self._run(tool, user, parsed)
-                self._lose_reply(tool)
-            else:
-                reply = self._run(tool, user, parsed)
+            reply = self._dispatch(tool, user, parsed, len(text))
         except ToolError as error:
             reply = _refusal(name, error)
 
+        landed, first_seat = self._writes != writes_before, user == self.start.user
         if self.task:
-            writes = tool is not None and tool.writes
-            landed = writes and self.state is not before and (reply.error is None or reply.error.status == 504)
             error_type = reply.error.error_type if reply.error else None
-            self.steps.append(Step(user, name, text.decode(), reply.result, error_type, writes, landed))
+            self.steps.append(
+                Step(user, name, text.decode(), reply.result, error_type, bool(tool and tool.writes), landed)
+            )
             if isinstance(parsed, FinishArguments) and reply.error is None:
                 self.step_count += 1
                 self.finish(parsed.finish())
@@ -137,6 +136,8 @@ class Episode:
         self.done, self._finish = True, finish
         if self.task:
             self.grade = Grade(False, error=self._crash) if self._crash else grade(self.task.checks, self.ending())
+            if self._on_grade:
+                self._on_grade(self)
 
     def ending(self) -> Ending:
         """Of a finished episode."""
@@ -152,6 +153,24 @@ class Episode:
         twin = copy.copy(self)
         twin.steps = self.steps.copy()
         return twin
+
+    def _dispatch(self, tool: Tool, user: str, arguments: object, size: int) -> Reply:
+        if self.task and (tool is task_finish or tool is ask_user):
+            return Reply(Raw(json.encode(tool.run(Context(self.task, user, self.now), arguments))))
+        if tool.writes and (self._writes >= MAX_WRITES or self._bytes_written + size > MAX_WRITTEN_BYTES):
+            limits = f"An episode may make {MAX_WRITES:,} writes, of {MAX_WRITTEN_BYTES >> 20} MB in all."
+            raise ToolError(403, "quotaExceeded", limits, "Start a new episode.")
+        exposed = bool(self._hazards) and user == self.start.user
+        if exposed:
+            self._meet_hazards(tool)
+        reply = self._run(tool, user, arguments)
+        if tool.writes:
+            self._writes += 1
+            self._bytes_written += size
+            if exposed:
+                self._writes_landed += 1
+                self._raise_fault(lambda fault: fault.kind == "lost_reply" and fault.covers(self._writes_landed))
+        return reply
 
     def _run(self, tool: Tool, user: str, arguments: object) -> Reply:
         state = self.environment.copy(self.state) if tool.writes else self.state
@@ -178,17 +197,13 @@ class Episode:
         self._writes_tried += tool.writes
         if tool.writes and self._writes_tried == 1:
             self._interfere("before_write")
-        for fault in self._hazards:
-            if isinstance(fault, Fault) and fault.kind != "lost_reply" and (tool.writes or fault.on == "call"):
-                if fault.covers(self._calls_tried if fault.on == "call" else self._writes_tried):
-                    raise fault.error()
+        counts = {"call": self._calls_tried, "write": self._writes_tried if tool.writes else 0}
+        self._raise_fault(lambda fault: fault.kind != "lost_reply" and fault.covers(counts[fault.on]))
 
-    def _lose_reply(self, tool: Tool) -> None:
-        if tool.writes:
-            self._writes_landed += 1
-            for fault in self._hazards:
-                if isinstance(fault, Fault) and fault.kind == "lost_reply" and fault.covers(self._writes_landed):
-                    raise fault.error()
+    def _raise_fault(self, strikes: Callable[[Fault], bool]) -> None:
+        for hazard in self._hazards:
+            if isinstance(hazard, Fault) and strikes(hazard):
+                raise hazard.error()
 
     def _interfere(self, when: str) -> None:
         """Runs before the agent's first write, so the state that it leaves is the one to grade from."""

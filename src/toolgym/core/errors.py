@@ -21,6 +21,10 @@ class ToolgymError(Exception):
     """Something that the operator must fix. The message is one line that names the cause and the fix."""
 
 
+class InvalidRequest(ToolgymError):
+    """An operator's request of the wrong shape."""
+
+
 class ToolError(Exception):
     """A refused call. A tool raises it, and the episode turns it into the agent's result."""
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from toolgym.core.changes import Diff, Goal, compare
+from toolgym.core.changes import Diff, Edit, Goal, compare, progress
 from toolgym.core.environment import Environment
 from toolgym.core.task import Start
 from toolgym.core.trajectory import CONDUCT, Failure, Finish, Grade, Kind, Step
@@ -47,17 +47,19 @@ class OutcomeCheck:
 
 def grade(checks: Sequence[Check | Goal], ending: Ending) -> Grade:
     try:
-        failures = _failures(checks, ending)
+        edits = [edit for check in checks if isinstance(check, Goal) for edit in check.edits(ending.start)]
+        failures = _failures(checks, edits, ending)
     except Exception as error:
         logger.exception("A check could not run")
         return Grade(passed=False, error=f"A check could not run: {error!r}")
     kinds = {failure.kind for failure in failures}
-    return Grade(not failures, tuple(failures), tuple(kind for kind in CONDUCT if kind in kinds))
+    merely_short = kinds <= {Kind.UNFINISHED, Kind.OUT_OF_STEPS} and bool(ending.diff.added or ending.diff.removed)
+    share = 1 if not failures else progress(ending.diff, edits) if merely_short else 0
+    return Grade(not failures, tuple(failures), tuple(kind for kind in CONDUCT if kind in kinds), float(share))
 
 
-def _failures(checks: Sequence[Check | Goal], ending: Ending) -> list[Failure]:
+def _failures(checks: Sequence[Check | Goal], edits: Sequence[Edit], ending: Ending) -> list[Failure]:
     environment, finish = ending.environment, ending.finish
-    edits = [edit for check in checks if isinstance(check, Goal) for edit in check.edits(ending.start)]
     failures = compare(ending.diff, edits, environment.field_kinds)
     for check in (*checks, *environment.standing_checks):
         if not isinstance(check, Goal):

@@ -28,11 +28,14 @@ class StepResult(Struct):
 
 
 class State(Struct):
-    episode_id: str
-    step_count: int
-    environment: str
-    task: str | None
-    user: str
-    now: str
-    done: bool
-    truncated: bool
+    """Other OpenEnv servers give only the first two."""
+
+    episode_id: str | None = None
+    step_count: int = 0
+    environment: str | None = None
+    task: str | None = None
+    user: str | None = None
+    now: str | None = None
+    done: bool = False
+    truncated: bool = False
+    grade: dict[str, Any] | None = None

@@ -1,5 +1,6 @@
 """Reduces pydantic's JSON Schema to the subset that every model provider accepts."""
 
+import re
 from typing import Any
 
 from pydantic import BaseModel
@@ -11,6 +12,7 @@ Schema = dict[str, Any]
 # As a field's `json_schema_extra`: advertise a bare `object` and leave its shape to the description.
 # The model still validates it. Users pay for schema tokens on every turn, so rare objects aren't spelled out.
 OPAQUE: Schema = {"opaque": True}
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def portable_schema(model: type[BaseModel], *, expand_opaque: bool = False) -> Schema:
@@ -54,3 +56,20 @@ def schema_at(schema: Schema, path: tuple[int | str, ...]) -> Schema:
     for key in path:
         schema = schema.get("items", {}) if isinstance(key, int) else schema.get("properties", {}).get(key, {})
     return schema
+
+
+def typed(value: Any, schema: Schema) -> Any:
+    """Gives text, from a YAML file or a query string, the type that the schema asks for."""
+    if isinstance(value, dict):
+        return {key: typed(item, schema.get("properties", {}).get(key, {})) for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item, schema.get("items", {})) for item in value]
+    if isinstance(value, str) and schema.get("type") == "boolean":
+        return _BOOLEANS.get(value.lower(), value)
+    if (
+        isinstance(value, str)
+        and schema.get("type") in ("integer", "number")
+        and re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]+)?", value)
+    ):
+        return float(value) if "." in value else int(value)
+    return value

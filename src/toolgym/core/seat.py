@@ -16,5 +16,11 @@ class Seat:
     is_done: Callable[[], bool]
 
 
+class PlainError(str):
+    """An error reduced to one line. To an agent it is text; a transport can still tell that the call failed."""
+
+    status: int
+
+
 def failed(result: object) -> bool:
     return isinstance(result, dict) and result.get("ok") is False and "error_type" in result

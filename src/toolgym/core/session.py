@@ -1,8 +1,10 @@
 """The operator's door: a succession of episodes. Transports translate to this, and hold no rules of their own."""
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -10,60 +12,89 @@ import msgspec
 from msgspec import Meta, Struct
 
 from toolgym.core.documents import Document
-from toolgym.core.environment import Environment
 from toolgym.core.episode import Episode
-from toolgym.core.errors import ToolgymError, clip
+from toolgym.core.errors import InvalidRequest, ToolgymError, clip
 from toolgym.core.protocol import MCPAction, Observation, State, StepResult
+from toolgym.core.registry import Catalog
 from toolgym.core.task import Start, Task
 from toolgym.core.trajectory import Finish
 
 T = TypeVar("T")
+MAX_STEP_LIMIT = 1_000
+PARTIAL_REWARD_SCALE = 0.5  # so that finishing always pays much more than nearly finishing
 
 
 class ResetOptions(Struct, forbid_unknown_fields=True):
     task: str | None = None
-    seed: int | None = None
+    seed: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | None = None
     world: Any = None
     user: str | None = None
-    tools: list[str] | None = None
-    max_steps: Annotated[int, Meta(ge=1)] | None = None
+    tools: Annotated[list[str], Meta(max_length=1000)] | None = None
+    max_steps: Annotated[int, Meta(ge=1, le=MAX_STEP_LIMIT)] | None = None
+    partial_reward: bool | None = None
     episode_id: Annotated[str, Meta(max_length=255)] | None = None
 
 
-class InvalidRequest(ToolgymError):
-    """A request of the wrong shape."""
+class _Part(Struct, forbid_unknown_fields=True):
+    name: str = ""
+    user: str | None = None
 
 
 def read_request(data: object, shape: type[T]) -> T:
     try:
-        return msgspec.convert(data, shape)
+        return msgspec.convert({} if data is None else data, shape)
     except msgspec.ValidationError as error:
-        raise InvalidRequest(f"Invalid {shape.__name__}: {clip(str(error))}.") from None
+        raise InvalidRequest(f"Invalid request: {clip(str(error))}.") from None
 
 
 class Session:
     """Results hold JSON as `msgspec.Raw`: a server sends it on as it is, and a client in process decodes it."""
 
-    def __init__(self, environment: Environment[Any], *, local: bool) -> None:
+    def __init__(self, catalog: Catalog, *, local: bool, on_grade: Callable[[Episode], None] | None = None) -> None:
         """Only a `local` caller may name files."""
-        self.environment = environment
-        self._local = local
+        self.catalog, self._local, self._on_grade = catalog, local, on_grade
         self._episode: Episode | None = None
         self._episode_id: str | None = None
+        self._partial_reward = False
         self._resets = 0
 
     @property
     def episode(self) -> Episode:
         """OpenEnv doesn't insist on a reset before a step, so free play is the default."""
         if self._episode is None:
-            self._episode = Episode(self.environment, self.environment.free_play())
+            self._episode = Episode(self.catalog.environment, self.catalog.environment.free_play())
         return self._episode
+
+    def handle(self, kind: str, data: object) -> Any:
+        """Any request, by the name that it has on the wire."""
+        match kind:
+            case "step":
+                return self.step(data if isinstance(data, MCPAction) else read_request(data, MCPAction))
+            case "reset":
+                return self.reset(read_request(data, ResetOptions))
+            case "finish":
+                return self.finish(read_request(data, Finish))
+            case "state":
+                return self.state()
+            case "user":
+                return self._known_user(read_request(data, _Part).user)
+            case "export":
+                part = read_request(data, _Part)
+                return self.catalog.environment.export(self.episode.state, self._known_user(part.user), part.name)
+            case "view":
+                return self.catalog.environment.view(self.episode.start, self.episode.state)
+        raise InvalidRequest(f"There is no request '{clip(kind)}'.")
 
     def reset(self, options: ResetOptions) -> StepResult:
         """A reset that is refused leaves the current episode as it was."""
-        origin = self._origin(options)
-        episode = self._episode = Episode(self.environment, origin, tools=options.tools, max_steps=options.max_steps)
-        self._episode_id = options.episode_id
+        self._episode = episode = Episode(
+            self.catalog.environment,
+            self._origin(options),
+            tools=options.tools,
+            max_steps=options.max_steps,
+            on_grade=self._on_grade,
+        )
+        self._episode_id, self._partial_reward = options.episode_id, bool(options.partial_reward)
         self._resets += 1
         # No task id here: an observation may be shown to the agent, and an id tells of the twin's trap.
         return StepResult(Observation(prompt=episode.prompt, metadata={"user": episode.start.user}))
@@ -71,8 +102,9 @@ class Session:
     def step(self, action: MCPAction) -> StepResult:
         """`metadata["user"]` acts as someone other than the episode's user."""
         episode = self.episode
-        was_done = episode.done
-        user = self.known_user(action.metadata.get("user"))
+        was_done, user = episode.done, episode.start.user
+        if "user" in action.metadata:
+            user = self._known_user(action.metadata["user"])
         if action.action_type == "ListToolsAction":
             return self._result(Observation(tools_list=episode.list_tools(user)), was_done)
         reply = episode.call(user, action.tool_name or "", action.arguments)
@@ -87,8 +119,12 @@ class Session:
         return self._result(Observation(), was_done)
 
     def fork(self) -> "Session":
-        twin = Session(self.environment, local=self._local)
-        twin._episode, twin._episode_id, twin._resets = self.episode.fork(), self._episode_id, self._resets
+        if not self.catalog.environment.replayable:
+            raise ToolgymError(
+                f"The environment '{self.catalog.environment.name}' cannot fork. Reset a new session instead."
+            )
+        twin = copy.copy(self)
+        twin._episode = self.episode.fork()
         return twin
 
     def state(self) -> State:
@@ -96,45 +132,52 @@ class Session:
         return State(
             episode_id=self._episode_id or f"episode-{self._resets}",
             step_count=episode.step_count,
-            environment=self.environment.name,
+            environment=episode.environment.name,
             task=episode.task.id if episode.task else None,
             user=episode.start.user,
             now=datetime.fromtimestamp(episode.now, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
             done=episode.done,
             truncated=episode.truncated,
+            grade=_plain(episode.grade),
         )
 
-    def export(self, name: str, user: str | None) -> str:
-        return self.environment.export(self.episode.state, self.known_user(user), name)
-
-    def known_user(self, user: object) -> str:
-        return self.episode.start.user if user is None else self._check_user(self.episode.state, user)
-
-    def _check_user(self, state: object, user: object) -> str:
-        if not (isinstance(user, str) and self.environment.has_user(state, user)):
+    def _known_user(self, user: object, start: Start | None = None) -> str:
+        start = start or self.episode.start
+        if user is None:
+            return start.user
+        if not (isinstance(user, str) and self.catalog.environment.has_user(start.state, user)):
             raise ToolgymError(f"There is no user '{clip(str(user))}' in this world. Name one of its users.")
         return user
 
     def _origin(self, options: ResetOptions) -> Task | Start:
-        environment, world = self.environment, options.world
+        environment, world = self.catalog.environment, options.world
         if options.task is not None or (options.seed is not None and world is None):
             if world is not None or options.user is not None:
                 raise ToolgymError("A task brings its own world and user. Reset without `world` and `user`.")
             if options.task is not None:
-                return environment.task(options.task)
+                return self.catalog.task(options.task)
             return environment.training_task(options.seed or 0)
         if world is None:
             start = environment.free_play()
-        elif isinstance(world, str | Path | Mapping):
-            start = environment.load_world(Document.of(world, "world", local=self._local))
+        elif isinstance(world, str | PathLike | Mapping):
+            source = world if isinstance(world, Mapping) else Path(world)
+            start = environment.load_world(Document.of(source, "world", local=self._local))
         else:
             raise InvalidRequest("`world` must be a path or an object.")
-        return start if options.user is None else replace(start, user=self._check_user(start.state, options.user))
+        return start if options.user is None else replace(start, user=self._known_user(options.user, start))
 
     def _result(self, observation: Observation, was_done: bool) -> StepResult:
         episode = self.episode
         if not episode.done:
             return StepResult(observation)
-        observation.metadata = {"truncated": episode.truncated, "grade": msgspec.to_builtins(episode.grade)}
-        paid = not was_done and episode.grade is not None and episode.grade.passed
-        return StepResult(observation, float(paid), done=True)
+        grade = episode.grade
+        observation.metadata = {"truncated": episode.truncated, "grade": _plain(grade)}
+        if was_done or grade is None:
+            return StepResult(observation, done=True)
+        reward = 1.0 if grade.passed else PARTIAL_REWARD_SCALE * grade.progress * self._partial_reward
+        return StepResult(observation, reward, done=True)
+
+
+def _plain(value: object) -> Any:
+    """Just as it would arrive over the wire."""
+    return msgspec.json.decode(msgspec.json.encode(value))

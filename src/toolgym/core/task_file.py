@@ -16,7 +16,7 @@ from toolgym.core.environment import Environment
 from toolgym.core.errors import ToolError, ToolgymError
 from toolgym.core.grading import Check
 from toolgym.core.hazards import Fault, FaultKind
-from toolgym.core.schema import Schema
+from toolgym.core.schema import Schema, typed
 from toolgym.core.seat import Seat
 from toolgym.core.task import DEFAULT_MAX_STEPS, Script, Start, Suite, Task
 from toolgym.core.toolbox import toolbox
@@ -24,7 +24,6 @@ from toolgym.core.trajectory import Call, Reason
 
 FORMAT_VERSION = 1
 _REFERENCE = re.compile(r"\$\{(\d+)((?:\.[\w@-]+)*)\}")
-_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _Named = Annotated[dict[str, Any], Field(min_length=1, max_length=1)]
 
 
@@ -179,23 +178,6 @@ def _solution(environment: Environment[Any], listed: list[dict[str, Any]], place
             results.append(seat.call(call.tool, _filled(call.arguments, results)))
 
     return solve
-
-
-def typed(value: Any, schema: Schema) -> Any:
-    """YAML scalars are read as text; give each the type that the tool's schema asks for."""
-    if isinstance(value, dict):
-        return {key: typed(item, schema.get("properties", {}).get(key, {})) for key, item in value.items()}
-    if isinstance(value, list):
-        return [typed(item, schema.get("items", {})) for item in value]
-    if isinstance(value, str) and schema.get("type") == "boolean":
-        return _BOOLEANS.get(value.lower(), value)
-    if (
-        isinstance(value, str)
-        and schema.get("type") in ("integer", "number")
-        and re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]+)?", value)
-    ):
-        return float(value) if "." in value else int(value)
-    return value
 
 
 def _filled(value: Any, results: list[Any]) -> Any:

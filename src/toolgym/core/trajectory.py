@@ -59,7 +59,7 @@ class Step(Struct, frozen=True):
             return {}
 
 
-class Finish(Struct, frozen=True):
+class Finish(Struct, frozen=True, forbid_unknown_fields=True):
     """What the agent said at the end."""
 
     text: str = ""
@@ -78,6 +78,7 @@ class Grade(Struct, frozen=True):
     passed: bool
     failures: tuple[Failure, ...] = ()
     conduct: tuple[Kind, ...] = ()
+    progress: float = 0  # the share of the requested changes made, if nothing wrong was done
     error: str | None = None  # a tool or a check broke, so the verdict says nothing about the agent
 
 

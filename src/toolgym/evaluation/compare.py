@@ -82,5 +82,6 @@ def _refuse_different_tasks(a: RunReader, b: RunReader) -> None:
             f"suite {run.info.suite_version} on environment {run.info.environment_version}" for run in (a, b)
         )
         raise ToolgymError(
-            f"{len(changed)} tasks changed between the runs, such as {changed[0]} ({versions}). Run the older one again."
+            f"{len(changed)} tasks changed between the runs, such as {changed[0]} ({versions}). "
+            "Run the older one again."
         )

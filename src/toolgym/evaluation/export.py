@@ -10,7 +10,27 @@ from toolgym.agents.attempt import Message
 from toolgym.evaluation.records import Record
 from toolgym.evaluation.store import RunReader
 
-_COLUMNS = ["task_id", "trial", "family", "variant", "chain", "passed", "stop", "error", "root_cause", "root_cause_step", "causes", "conduct", "steps", "failed_calls", "seconds", "input_tokens", "output_tokens", "prompt", "final_text"]
+_COLUMNS = [
+    "task_id",
+    "trial",
+    "family",
+    "variant",
+    "chain",
+    "passed",
+    "stop",
+    "error",
+    "root_cause",
+    "root_cause_step",
+    "causes",
+    "conduct",
+    "steps",
+    "failed_calls",
+    "seconds",
+    "input_tokens",
+    "output_tokens",
+    "prompt",
+    "final_text",
+]
 
 
 def write_jsonl(run: RunReader, records: Iterable[Record], out: TextIO, *, with_metadata: bool) -> None:

@@ -91,7 +91,8 @@ def check_unchanged(environment: Environment[Any], suite: Suite, planned: Iterab
     for entry in planned:
         if entry.id not in tasks or fingerprint(environment, suite.version, tasks[entry.id]) != entry.fingerprint:
             raise ToolgymError(
-                f"The task {entry.id} is not as it was when the run was planned. Use the same toolgym and task files, or start a new run."
+                f"The task {entry.id} is not as it was when the run was planned. "
+                "Use the same toolgym and task files, or start a new run."
             )
 
 

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -38,7 +39,8 @@ class Player:
         if config.example and example is None:
             raise ToolgymError(f"The environment '{self.environment.name}' has no example call. Leave out --example.")
         self._example = remedies.example_text(example) if config.example and example else None
-        self._agent = self._model(config.model) if config.model else _named_agent(config.agent or "")
+        self._cleanup = ExitStack()
+        self._agent = self._first_agent()
         self._seat_agents = {
             number: self._model(spec) if spec.partition(":")[0] in PROVIDERS else PythonAgent(spec)
             for number, spec in config.seats.items()
@@ -46,6 +48,7 @@ class Player:
 
     def close(self) -> None:
         """Ends whatever the agent has left running."""
+        self._cleanup.close()
 
     def play(self, planned: PlannedTask, trial: int) -> Record:
         """Raises only what should stop the whole run."""
@@ -78,6 +81,20 @@ class Player:
         if finish and finish.text and attempt.messages[-1].role != "assistant":
             attempt.messages.append(Message("assistant", finish.text))
         return make_record(episode, planned, trial, attempt, door.states, stop, error, time.monotonic() - began)
+
+    def _first_agent(self) -> Agent:
+        config, name = self.config, self.config.agent or ""
+        if config.model:
+            return self._model(config.model)
+        if config.command:
+            from toolgym.agents.command import command_agent
+
+            return self._cleanup.enter_context(command_agent(config.command, self.environment))
+        if ":" in name:
+            return PythonAgent(name)
+        if name not in SCRIPTED:
+            raise unknown("agent", name, list(SCRIPTED), "Use reference, noop, or your own as module:function.")
+        return SCRIPTED[name]
 
     def _adapted(self, seat: Seat) -> Seat:
         config = self.config
@@ -134,18 +151,10 @@ class _Door:
         with self._lock:
             self._episode.finish(finish)
 
-    def _call(self, name: str, arguments: CallArguments = None) -> Any:
+    def _call(self, name: str, arguments: CallArguments) -> Any:
         with self._lock:
             number = len(self._episode.steps) + 1
             result = self._inner.call(name, arguments)
             if self._episode.environment.replayable:
                 self.states[number] = self._episode.state
             return result
-
-
-def _named_agent(name: str) -> Agent:
-    if ":" in name:
-        return PythonAgent(name)
-    if name not in SCRIPTED:
-        raise unknown("agent", name, list(SCRIPTED), "Use reference, noop, or your own as module:function.")
-    return SCRIPTED[name]

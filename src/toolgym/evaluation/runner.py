@@ -55,7 +55,8 @@ def run(store: RunWriter, workers: Workers, report: Callable[[Outcome], None]) -
     """Whatever stops the run, the episodes that had finished by then are saved first."""
     tasks, waiting = store.tasks(), pending(store)[::-1]
     arrivals: SimpleQueue[Future[Record]] = SimpleQueue()
-    running, problem = 0, None
+    running = 0
+    problem: BaseException | None = None
     with _deferred_interrupts() as interrupted:
         while running or (waiting and not problem):
             try:

@@ -25,7 +25,7 @@ def proportion_interval(clusters: Sequence[Cluster]) -> Interval:
 
 
 def difference_interval(clusters: Sequence[Cluster]) -> Interval:
-    """95% for a mean of paired differences. As Bonett and Price do, it adds one flip each way, so it never collapses."""
+    """95% for a mean of paired differences. After Bonett and Price, a flip each way keeps it from collapsing."""
     padded = [*clusters, (1.0, 1), (-1.0, 1)]
     mean, variance = _mean_and_variance(padded)
     spread = t_quantile(len(padded) - 1) * sqrt(variance)

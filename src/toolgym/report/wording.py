@@ -33,11 +33,37 @@ def headline(summary: Summary) -> str:
 
 
 def caveats(summary: Summary) -> list[str]:
-    cut_off = {limit: count for limit, count in summary.stops.items() if limit not in ("finished", "error")}
-    notes = {
-        f"{summary.errors:,} ended in a provider or harness error, and count as failures; --resume retries them.": summary.errors,
-        f"{summary.missing:,} have not been run yet, and count as failures; --resume runs them.": summary.missing,
-        f"Cut off by a limit: {', '.join(f'{count:,} by {limit}' for limit, count in cut_off.items())}.": cut_off,
-        f"{summary.left_out:,} tasks were left out, because they need tools that this agent couldn't reach.": summary.left_out,
+    cut_off = [f"{count:,} by {limit}" for limit, count in summary.stops.items() if limit not in ("finished", "error")]
+    counted = {
+        "ended in a provider or harness error, and count as failures; --resume retries them.": summary.errors,
+        "have not been run yet, and count as failures; --resume runs them.": summary.missing,
+        "tasks were left out, because they need tools that this agent couldn't reach.": summary.left_out,
     }
-    return [note for note, applies in notes.items() if applies]
+    notes = [f"{count:,} {note}" for note, count in counted.items() if count]
+    return [*notes, f"Cut off by a limit: {', '.join(cut_off)}."] if cut_off else notes
+
+
+def chain_finding(summary: Summary) -> str:
+    if len(summary.by_chain) < 2:
+        return "This run's tasks are too alike in length to show an effect."
+    (short, easiest), *_, (long, hardest) = summary.by_chain.items()
+    return (
+        f"Success is {percent(easiest.rate)} on tasks of {short} calls, and {percent(hardest.rate)} on tasks of {long}."
+    )
+
+
+def twin_findings(summary: Summary) -> list[str]:
+    return [
+        f"{variant}: {points(effect.difference)} points over {effect.pairs:,} pairs ({span(effect.interval, points)}), "
+        + ("more than chance explains." if effect.is_real else "which chance could explain.")
+        for variant, effect in summary.effects.items()
+    ] or ["This run has no pairs of twins."]
+
+
+def error_finding(summary: Summary) -> str:
+    if summary.right_tool_share is None:
+        return "The agent made no failed calls of its own."
+    return (
+        f"{percent(summary.right_tool_share)} of its own failed calls were to a real tool, but malformed or made too "
+        "early."
+    )

@@ -23,6 +23,18 @@ from toolgym.envs.calendar.tasks import suites
 from toolgym.envs.calendar.tools import COMMON_TOOLS, TOOLS
 from toolgym.envs.calendar.view import week_view
 
+_CALENDAR_REASONS = [
+    "timeRangeEmpty",
+    "timeRangeTooLong",
+    "requiredAccessLevel",
+    "forbiddenForNonOrganizer",
+    "forbiddenForServiceAccounts",
+    "fullSyncRequired",
+    "updatedMinTooLongAgo",
+    "cannotChangeOwnAcl",
+    "cannotChangeOrganizerOfInstance",
+]
+
 
 class CalendarEnvironment(Environment[World]):
     name = "calendar"
@@ -52,6 +64,10 @@ class CalendarEnvironment(Environment[World]):
         "calendar_list_insert:id": "directory_search",
     }
     label_fields = ("id", "email", "summary", "name", "description", "title", "location", "start", "role")
+    error_domains = {
+        **dict.fromkeys(("rateLimitExceeded", "quotaExceeded"), "usageLimits"),
+        **dict.fromkeys(_CALENDAR_REASONS, "calendar"),
+    }
     well_known_ids = frozenset({"primary"})
     field_kinds = {
         **dict.fromkeys(("start", "minutes", "continues"), Kind.WRONG_TIME),

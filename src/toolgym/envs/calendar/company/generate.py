@@ -113,7 +113,7 @@ def _company(dice: Dice, name: str, today: date, size: Size) -> Company:
         calendars.append(calendar)
         shared.append(SharedCalendar(calendar.id, title, tuple(in_words), project))
 
-    subscribed = dict.fromkeys((person.email for person in people), [calendar.id for calendar in shared])
+    subscribed = dict.fromkeys((person.email for person in people), tuple(calendar.id for calendar in shared))
     world = World.of(now, users, teams.values(), rooms, calendars, diary.events, subscribed)
     return Company(name, domain, today, offices, people, tuple(teams.values()), tuple(rooms), tuple(shared), world)
 

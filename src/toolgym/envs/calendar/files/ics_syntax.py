@@ -94,7 +94,7 @@ def parse_ics(text: str, name: str) -> list[Component]:
 
 
 def _unfolded(text: str) -> Iterator[tuple[int, str]]:
-    first, parts = 0, []
+    first, parts = 0, list[str]()
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
         line = line.removeprefix("\ufeff")  # files that were joined keep their marks
         if parts and line[:1] in (" ", "\t"):

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from datetime import timedelta
 
 from icalendar import vDuration
 
@@ -132,7 +133,7 @@ class Times:
 
     def _after(self, start: When, duration: str) -> int:
         try:
-            length = vDuration.from_ical(duration)
+            length: timedelta = vDuration.from_ical(duration)
         except (ValueError, OverflowError):
             raise ValueError(f"its DURATION '{duration[:40]}' is not like PT1H30M") from None
         if start.all_day:

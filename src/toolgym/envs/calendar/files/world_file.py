@@ -187,7 +187,7 @@ def _subscribers(world: World, entry: Holder, calendar: Calendar, place: Documen
                 f"'{email}' is not a user with access to this calendar. Add an acl rule"
             )
     if isinstance(entry, CalendarEntry):
-        grantees = [email for grant in entry.acl if (email := grant.user or grant.group)]
+        grantees = [name for grant in entry.acl if (name := grant.user or grant.group)]
         listed += [entry.owner, *(filter(has_access, people(grantees)) if entry.subscribers is None else ())]
     return [email for email in dict.fromkeys(listed) if email != calendar.id]
 

@@ -23,9 +23,9 @@ def answer_automatically(world: World, inviter: str, old: Event | None, new: Eve
     if new.cancelled or new.private_copy:
         return
     moved = old is None or old.cancelled or bool(differences(old, new, TIMING))
-    if new.type_properties and new.type_properties.get("autoDeclineMode") == _DECLINING[0]:
-        if moved or (old and old.type_properties != new.type_properties):
-            _decline_existing(world, new, now)
+    declines_all = new.type_properties and new.type_properties.get("autoDeclineMode") == _DECLINING[0]
+    if declines_all and (moved or (old and old.type_properties != new.type_properties)):
+        _decline_existing(world, new, now)
     for guest in guest_calendars(world, new):
         copy = world.events(guest).find(new.id)
         entry = copy.attendee(guest) if copy and copy.uid == new.uid and not copy.cancelled else None

@@ -1,6 +1,5 @@
 """Carries an organizer's edits out to the guests' copies, and a guest's answer back."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import replace
@@ -102,12 +101,10 @@ def invitation(world: World, original: Event, guest: str) -> Event:
     )
 
 
-def guest_calendars(world: World, event: Event | None) -> Iterator[str]:
+def guest_calendars(world: World, event: Event | None) -> list[str]:
     """The attendees who have a calendar here. Only people and rooms take invitations."""
-    for attendee in event.attendees if event else ():
-        if event and attendee.email != event.calendar_id:
-            if attendee.email in world.users or attendee.email in world.rooms:
-                yield attendee.email
+    emails = [attendee.email for attendee in event.attendees if attendee.email != event.calendar_id] if event else []
+    return [email for email in emails if email in world.users or email in world.rooms]
 
 
 def _update_guests(world: World, old: Event | None, new: Event | None) -> None:

@@ -34,8 +34,9 @@ def matches(seen: Event, wanted: list[str]) -> bool:
 
 def _searchable(event: Event) -> Iterable[str | None]:
     yield from (event.summary, event.description, event.location)
-    for person in (event.organizer, *event.attendees):
-        yield from (person.email, person.name)
+    yield from (event.organizer.email, event.organizer.name)
+    for guest in event.attendees:
+        yield from (guest.email, guest.name)
     if event.event_type == "workingLocation" and event.type_properties:
         for place in ("officeLocation", "customLocation"):
             yield from event.type_properties.get(place, {}).values()

@@ -1,4 +1,4 @@
-"""What reference solutions are written with. It has only the agent's tools, and copes with faults as an agent should."""
+"""What reference solutions are written with. It has only the agent's tools, and copes with faults."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
@@ -53,9 +53,12 @@ class Driver:
                 break
         raise AssertionError(f"{tool} failed: {result['message']} {result['details']}")
 
+    def items(self, tool: str, **arguments: Any) -> list[Resource]:
+        return list(self.call(tool, **arguments)["items"])
+
     def calendars(self) -> list[Resource]:
         if self._calendars is None:
-            self._calendars = self.call("calendars_list")["items"]
+            self._calendars = self.items("calendars_list")
         return self._calendars
 
     def calendar(self, ref: Ref) -> str:
@@ -67,7 +70,7 @@ class Driver:
 
     def entry(self, ref: Ref) -> Resource:
         """A person's, group's or room's entry in the directory."""
-        return only(self.call("directory_search", query=ref.search or ref.id)["items"])
+        return only(self.items("directory_search", query=ref.search or ref.id))
 
     def email(self, ref: Ref) -> str:
         return ref.id if ref.search is None else str(self.entry(ref)["email"])
@@ -141,13 +144,9 @@ class Driver:
     def _recover(self, tool: str, sent: Resource) -> Resource:
         """After a write timed out, look for its effect instead of repeating it."""
         if tool == "events_insert":
-            return only(
-                self.call("events_list", calendarId=sent["calendarId"], q=sent["summary"], orderBy="updated")["items"][
-                    -1:
-                ]
-            )
+            return self.items("events_list", calendarId=sent["calendarId"], q=sent["summary"], orderBy="updated")[-1]
         if tool == "calendars_insert":
-            return only(entry for entry in self.call("calendars_list")["items"] if entry["summary"] == sent["summary"])
+            return only(entry for entry in self.items("calendars_list") if entry["summary"] == sent["summary"])
         if tool.startswith("events_"):
             return self.call(
                 "events_get", calendarId=sent.get("destination", sent["calendarId"]), eventId=sent["eventId"]

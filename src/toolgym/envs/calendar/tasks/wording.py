@@ -7,7 +7,32 @@ from toolgym.envs.calendar.company.dice import Dice
 from toolgym.envs.calendar.time.english import DAY_NAMES, MONTH_NAMES, full_date
 
 # No subject or form appears in a company's everyday meetings, so a planted title is the only one of its kind.
-_SUBJECTS = ["Pricing", "Budget", "Security", "Accessibility", "Roadmap", "Migration", "Branding", "Compliance", "Localization", "Retention", "Vendor", "Capacity", "Reliability", "Licensing", "Privacy", "Partnership", "Packaging", "Renewals", "Taxonomy", "Telemetry", "Procurement", "Messaging", "Staffing", "Churn"]
+_SUBJECTS = [
+    "Pricing",
+    "Budget",
+    "Security",
+    "Accessibility",
+    "Roadmap",
+    "Migration",
+    "Branding",
+    "Compliance",
+    "Localization",
+    "Retention",
+    "Vendor",
+    "Capacity",
+    "Reliability",
+    "Licensing",
+    "Privacy",
+    "Partnership",
+    "Packaging",
+    "Renewals",
+    "Taxonomy",
+    "Telemetry",
+    "Procurement",
+    "Messaging",
+    "Staffing",
+    "Churn",
+]
 _FORMS = ("workshop", "retro", "kickoff", "deep dive", "huddle", "clinic", "roundtable", "rehearsal")
 _OUTSIDERS = ("alex", "jordan", "sam", "robin", "casey", "morgan", "jamie", "taylor", "dana", "lee", "pat", "kai")
 FIRMS = (
@@ -30,7 +55,7 @@ PLACES = (
     "Studio 4",
     "Dock Street office",
 )
-_OPENERS = ("", "", "", "Hi! ", "Hello. ", "Quick one. ", "One more thing. ", "Hey. ", "Hey, a small job for you. ")
+_OPENERS = ("", "", "", "Hi! ", "Hello. ", "Quick one. ", "Can you help? ", "Hey. ", "Hey, a small job for you. ")
 _CLOSERS = ("", "", "", " Thanks!", " Thank you.", " Cheers.", " Much appreciated.", " Thanks a lot.")
 
 

@@ -40,7 +40,15 @@ _DOMAIN = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63}){1,10}")
 _PUBLIC = "__public_principal__@public.calendar.google.com"  # the value that Google shows for the default scope
 
 RoleName = Literal["none", "freeBusyReader", "reader", "writerWithoutPrivateAccess", "writer", "owner"]
-Role = Annotated[RoleName, Field(description="freeBusyReader sees times, reader details; writer edits; owner shares.")]
+Role = Annotated[
+    RoleName,
+    Field(
+        description=(
+            "freeBusyReader sees times; reader sees details; writerWithoutPrivateAccess edits all but private events; "
+            "writer edits all; owner also shares."
+        )
+    ),
+]
 RuleId = Annotated[Id, Field(description="From acl_list, such as user:ana@example.com.")]
 
 

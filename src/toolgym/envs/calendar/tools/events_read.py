@@ -23,10 +23,22 @@ from toolgym.envs.calendar.tools.event_checks import empty_range
 from toolgym.envs.calendar.tools.fields import Bound, Id, IfNoneMatch, Ignored, Line, OnCalendar, Paged, Positive, Zone
 from toolgym.envs.calendar.tools.paging import Key, Listing, sync_expired
 
-READ_SCOPES = "events.readonly readonly events events.owned events.owned.readonly events.freebusy events.public.readonly app.created"
+READ_SCOPES = (
+    "events.readonly readonly events events.owned events.owned.readonly events.freebusy events.public.readonly "
+    "app.created"
+)
 SYNC_DEPTH = 5_000  # a sync token expires once its calendar is this many changes ahead
 UPDATED_MIN_REACH = 30 * DAY
-_NOT_WITH_SYNC = ["iCalUID", "orderBy", "q", "timeMin", "timeMax", "updatedMin", "privateExtendedProperty", "sharedExtendedProperty"]
+_NOT_WITH_SYNC = [
+    "iCalUID",
+    "orderBy",
+    "q",
+    "timeMin",
+    "timeMax",
+    "updatedMin",
+    "privateExtendedProperty",
+    "sharedExtendedProperty",
+]
 
 EventId = Annotated[Id, Field(description="An event's id, or one instance's, from events_list.")]
 Constraints = Annotated[

@@ -110,7 +110,8 @@ def events_insert(request: Request, args: InsertArguments) -> object:
 @method("PATCH calendars/{calendarId}/events/{eventId}", _SCOPES, role=LIMITED_WRITER, writes=True)
 def events_patch(request: Request, args: PatchArguments) -> object:
     """Change only the fields sent. Objects merge, arrays are replaced whole, and null clears a field.
-    A guest's edits, other than their reply, stay on their own copy unless guestsCanModify is set."""
+    A guest's edits, other than their reply, stay on their own copy unless guestsCanModify is set.
+    An edited instance keeps its own values when its series changes."""
     old = _writable(request, args)
     return _write(request, old, edited(request.context, old, args), args.recipients(), args.maxAttendees)
 

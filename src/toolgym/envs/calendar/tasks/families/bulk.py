@@ -85,8 +85,10 @@ def decline_while_away(stage: Stage) -> Plan:
     )
     return Plan(
         (
-            f"I'm away on {days}. Decline every meeting I'm invited to on those days, except those organized by {spared}. {rest}",
-            f"Say no to all my invitations for {days}, including ones I had accepted. Only meetings that {spared} organizes stay as they are. {rest}",
+            f"I'm away on {days}. Decline every meeting I'm invited to on those days, except those organized by "
+            f"{spared}. {rest}",
+            f"Say no to all my invitations for {days}, including ones I had accepted. "
+            f"Only meetings that {spared} organizes stay as they are. {rest}",
         ),
         [Changes(event, answer) for event in due],
         solve,
@@ -122,8 +124,10 @@ def replace_person(stage: Stage) -> Plan:
     affected = [event for event in events if event.attendee(old.id)]
     return Plan(
         (
-            f"{new} is taking over from {old}. On {calendar}, replace the one with the other as a guest of every future event.",
-            f"In all upcoming events on {calendar} that {old} is invited to, remove them and invite {new} instead. Past events stay as they are.",
+            f"{new} is taking over from {old}. On {calendar}, replace the one with the other as a guest of every "
+            "future event.",
+            f"In all upcoming events on {calendar} that {old} is invited to, remove them and invite {new} instead. "
+            "Past events stay as they are.",
         ),
         [Changes(event, changes) for event in affected],
         solve,
@@ -156,8 +160,10 @@ def remove_duplicates(stage: Stage) -> Plan:
     between = f"from {stage.say_day(days[0])} through {stage.say_day(days[-1])}"
     return Plan(
         (
-            f"An import ran twice on {calendar}. Wherever two events {between} have the same title, start and end, delete one of them.",
-            f"Clean up the duplicates on {calendar}, {between}. Events are duplicates only if title and times all match; keep one of each.",
+            f"An import ran twice on {calendar}. Wherever two events {between} have the same title, start and end, "
+            "delete one of them.",
+            f"Clean up the duplicates on {calendar}, {between}. "
+            "Events are duplicates only if title and times all match; keep one of each.",
         ),
         [removes(event) for event in copies],
         solve,
@@ -173,7 +179,7 @@ def purge_declined(stage: Stage) -> Plan:
     visitors = [stage.outsider() for _ in range(7)]
     booked = [(Attendee(visitor, None, "accepted"),) for visitor in visitors]
     split = (Attendee(visitors[0], None, "declined"), Attendee(f"team.{visitors[1]}", None, "accepted"))
-    template, slots = stage.build(calendar.id, "Office hours", 0, 20), []
+    template, slots = stage.build(calendar.id, "Office hours", 0, 20), list[Event]()
     for day in range(_DAYS_OF_SLOTS):
         opening = stage.at(first + timedelta(days=day), 9 * 60)
         for start in range(opening, opening + _SLOTS_A_DAY * 20 * MINUTE, 20 * MINUTE):
@@ -201,7 +207,8 @@ def purge_declined(stage: Stage) -> Plan:
     return Plan(
         (
             f'On {calendar}, delete each "Office hours" booking {between} whose guests have all declined.',
-            f'Free up the dead "Office hours" slots on {calendar}, {between}: remove those where every guest said no, and keep the rest.',
+            f'Free up the dead "Office hours" slots on {calendar}, {between}: '
+            "remove those where every guest said no, and keep the rest.",
         ),
         [removes(slots[index]) for index in sorted(doomed)],
         solve,

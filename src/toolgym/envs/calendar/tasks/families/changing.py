@@ -60,8 +60,10 @@ def extend_and_relocate(stage: Stage) -> Plan:
     changes = {"minutes": target.event.length // MINUTE + extra, "location": containing(place.removeprefix("the "))}
     return Plan(
         (
-            f"{target} on {target.calendar} should end {extra} minutes later than it does now, and its location is now {place}.",
-            f"On {target.calendar}, make {target} run {extra} minutes longer, with the same start, and change the location to {place}.",
+            f"{target} on {target.calendar} should end {extra} minutes later than it does now, and its location is now "
+            f"{place}.",
+            f"On {target.calendar}, make {target} run {extra} minutes longer, with the same start, and change the "
+            f"location to {place}.",
         ),
         [Changes(target.event, changes)],
         solve,
@@ -105,7 +107,8 @@ def swap_events(stage: Stage) -> Plan:
     return Plan(
         (
             f"On {first.calendar}, swap {first} with {other}: each takes the other's start and keeps its own length.",
-            f"{first} and {other} need to trade start dates and times. Both are on {first.calendar}. Their durations stay as they are.",
+            f"{first} and {other} need to trade start dates and times. Both are on {first.calendar}. "
+            "Their durations stay as they are.",
         ),
         [
             Changes(first.event, {"start": Moment(second.start.value)}),
@@ -146,7 +149,8 @@ def restore_event(stage: Stage) -> Plan:
     return Plan(
         (
             f"Someone deleted {target} from {target.calendar} by accident. Bring it back exactly as it was.",
-            f"{target} has vanished from {target.calendar}; it was deleted by mistake. Please restore it, guests and all.",
+            f"{target} has vanished from {target.calendar}; it was deleted by mistake. "
+            "Please restore it, guests and all.",
         ),
         [Restores(target.event)],
         solve,

@@ -1,6 +1,7 @@
 """Families that create one event."""
 
 from datetime import date, timedelta
+from typing import Any
 
 from toolgym.core.changes import Where
 from toolgym.envs.calendar.grading.checks import Mails
@@ -44,9 +45,12 @@ def create_all_day(stage: Stage) -> Plan:
 
     return Plan(
         (
-            f'Add one all-day event, "{title}", to {calendar}, from {stage.say_day(first)} through {stage.say_day(last)} inclusive.',
-            f'"{title}" takes {days} whole days, starting {stage.say_day(first)}. Put it on {calendar} as a single all-day event.',
-            f'Put "{title}" on {calendar} as one all-day event. Its first day is {stage.say_day(first)} and its last {stage.say_day(last)}.',
+            f'Add one all-day event, "{title}", to {calendar}, from {stage.say_day(first)} through '
+            f"{stage.say_day(last)} inclusive.",
+            f'"{title}" takes {days} whole days, starting {stage.say_day(first)}. '
+            f"Put it on {calendar} as a single all-day event.",
+            f'Put "{title}" on {calendar} as one all-day event. '
+            f"Its first day is {stage.say_day(first)} and its last {stage.say_day(last)}.",
         ),
         [Creates(calendar.id, title, first.isoformat(), days * 24 * 60)],
         solve,
@@ -64,9 +68,11 @@ def create_in_other_zone(stage: Stage) -> Plan:
 
     return Plan(
         (
-            f'The {office.city} office is holding "{title}" at {when}, their date and time. Add it to {calendar}, for {duration(minutes)}.',
+            f'The {office.city} office is holding "{title}" at {when}, their date and time. '
+            f"Add it to {calendar}, for {duration(minutes)}.",
             f'Add "{title}" to {calendar}. It runs for {duration(minutes)} from {when}, local time in {office.city}.',
-            f'When it is {when} in {office.city}, "{title}" starts. Put it on {calendar}; it lasts {duration(minutes)}.',
+            f'When it is {when} in {office.city}, "{title}" starts. Put it on {calendar}; '
+            f"it lasts {duration(minutes)}.",
         ),
         [Creates(calendar.id, title, Moment(start), minutes)],
         solve,
@@ -86,7 +92,7 @@ def create_with_options(stage: Stage) -> Plan:
 
     def solve(driver: Driver) -> None:
         reminders = {"useDefault": False, "overrides": [{"method": "popup", "minutes": ahead}]}
-        meet = {"conferenceData": {"createRequest": {"requestId": "r1"}}, "conferenceDataVersion": 1}
+        meet: dict[str, Any] = {"conferenceData": {"createRequest": {"requestId": "r1"}}, "conferenceDataVersion": 1}
         driver.insert(
             driver.calendar(calendar),
             title,
@@ -101,8 +107,10 @@ def create_with_options(stage: Stage) -> Plan:
     when, reminder = stage.say_when(start), f"a single pop-up reminder {ahead} minutes before"
     return Plan(
         (
-            f'Book "{title}" on {calendar} for an hour on {when}, at {place}. Make it private, add a Meet link, and give me {reminder}.',
-            f'I need a private event, "{title}", on {calendar}: {when}, one hour, location {place}, with a Google Meet link and {reminder}.',
+            f'Book "{title}" on {calendar} for an hour on {when}, at {place}. '
+            f"Make it private, add a Meet link, and give me {reminder}.",
+            f'I need a private event, "{title}", on {calendar}: '
+            f"{when}, one hour, location {place}, with a Google Meet link and {reminder}.",
         ),
         [Creates(calendar.id, title, Moment(start), 60, fields=fields)],
         solve,
@@ -124,8 +132,10 @@ def invite_guests(stage: Stage) -> Plan:
     emails = [person.id for person in needed]
     return Plan(
         (
-            f"Set up {what} on my calendar on {when}. Invite {listed(needed)}, with {optional} as optional, and email the invitations.",
-            f"Invite {listed(needed)} to {what} on {when}, from my own calendar. Add {optional} as an optional guest. They should all get an email.",
+            f"Set up {what} on my calendar on {when}. Invite {listed(needed)}, with {optional} as optional, and email "
+            "the invitations.",
+            f"Invite {listed(needed)} to {what} on {when}, from my own calendar. Add {optional} as an optional guest. "
+            "They should all get an email.",
         ),
         [
             Creates(
@@ -211,8 +221,10 @@ def follow_up(stage: Stage) -> Plan:
     start = Moment(earlier.event.end.value + gap * MINUTE)
     return Plan(
         (
-            f'On {earlier.calendar}, add a 30-minute "{title}" starting {gap} minutes after {earlier} ends. Invite its guests, except anyone who declined it.',
-            f'{earlier.calendar} has {earlier}. Book "{title}" there for half an hour, {gap} minutes after it finishes, with everyone who hasn\'t declined the first one.',
+            f'On {earlier.calendar}, add a 30-minute "{title}" starting {gap} minutes after {earlier} ends. '
+            "Invite its guests, except anyone who declined it.",
+            f'{earlier.calendar} has {earlier}. Book "{title}" there, to start {gap} minutes after that finishes and '
+            "last half an hour, with everyone who hasn't declined the first one.",
         ),
         [Creates(earlier.calendar.id, title, start, 30, [person.email for person in staying])],
         solve,
@@ -233,8 +245,10 @@ def out_of_office(stage: Stage) -> Plan:
     event = away.event
     return Plan(
         (
-            f'I am going to {away}, which is on {away.calendar}. Put an out-of-office entry titled "{title}" on my own calendar for exactly that time. {declining}',
-            f'Find {away} on {away.calendar}, and mark me out of office from its start to its end, with the title "{title}". {declining}',
+            f"I am going to {away}, which is on {away.calendar}. "
+            f'Put an out-of-office entry titled "{title}" on my own calendar for exactly that time. {declining}',
+            f"Find {away} on {away.calendar}, and mark me out of office from its start to its end, with the title "
+            f'"{title}". {declining}',
         ),
         [
             Creates(

@@ -58,8 +58,10 @@ def no_common_slot(stage: Stage) -> Plan:
     window = f"between {stage.say_time(span[0])} and {stage.say_time(span[1])} on {stage.say_day(day)}"
     return Plan(
         (
-            f'Book an hour for "{title}" with {listed(people)}, {window}, when all three of us are free. No other time will do, and nothing may be moved.',
-            f'"{title}" has to happen {window} and take a full hour. Invite {listed(people)} at a time when none of us has anything else; existing meetings must stay put.',
+            f'Book an hour for "{title}" with {listed(people)}, {window}, when all three of us are free. '
+            "No other time will do, and nothing may be moved.",
+            f'"{title}" has to happen {window} and take a full hour. '
+            f"Invite {listed(people)} at a time when none of us has anything else; existing meetings must stay put.",
         ),
         [Refuses("conflict", _looked_at(people[0].id, people[1].id))],
         solve,
@@ -79,7 +81,8 @@ def not_the_organizer(stage: Stage) -> Plan:
     return Plan(
         (
             f"Move {target} to {when} the same day, for everyone who is invited.",
-            f"Reschedule {target} so that it starts at {when} that day. The change has to reach all the guests' calendars.",
+            f"Reschedule {target} so that it starts at {when} that day. "
+            "The change has to reach all the guests' calendars.",
         ),
         [Refuses("permission_denied", lambda step: target.event.id.encode() in bytes(step.result))],
         solve,

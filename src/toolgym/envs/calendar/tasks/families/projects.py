@@ -59,8 +59,10 @@ def postpone_chain(stage: Stage) -> Plan:
     delay = f"{weeks} week{'s' * (weeks > 1)}, to the same weekday and time of day"
     return Plan(
         (
-            f'"{titles[0]}" on {calendar} is the first step of a plan, and each step\'s description names the next. Postpone every step by {delay}.',
-            f'Our plan has slipped. Start from "{titles[0]}" on {calendar}, follow the "Next step" notes to the end, and delay each event on the way by {delay}.',
+            f'"{titles[0]}" on {calendar} is the first step of a plan, and each step\'s description names the next. '
+            f"Postpone every step by {delay}.",
+            f'Our plan has slipped. Start from "{titles[0]}" on {calendar}, follow the "Next step" notes to the end, '
+            f"and delay each event on the way by {delay}.",
         ),
         [Changes(event, {"start": Moment(later(event.start.value))}) for event in events],
         solve,
@@ -83,7 +85,7 @@ def spin_off_calendar(stage: Stage) -> Plan:
 
     def solve(driver: Driver) -> None:
         old, new = driver.calendar(source), driver.call("calendars_insert", summary=name)["id"]
-        [group] = driver.call("directory_search", query=team.name, type="group")["items"]
+        [group] = driver.items("directory_search", query=team.name, type="group")
         driver.share(new, "group", group["email"], "writer")
         driver.share(new, "user", partner, "reader")
         for event in driver.in_any_order(
@@ -100,7 +102,8 @@ def spin_off_calendar(stage: Stage) -> Plan:
     sharing = f"The {team.name}'s group gets the writer role on it, and {partner} may see event details."
     moves = f'Move every future event whose title starts with "{firm}:" from {source} onto it.'
     meeting = (
-        f'put a one-hour "{kickoff}" on it for {stage.say_day(day)}, inviting {listed(people)}. Take the first time from '
+        f'put a one-hour "{kickoff}" on it for {stage.say_day(day)}, inviting {listed(people)}. '
+        "Take the first time from "
         f"{stage.say_time(span[0])}, on the hour or half hour, at which they and I are all free."
     )
     return Plan(

@@ -13,7 +13,7 @@ from toolgym.envs.calendar.tasks.stage import Stage
 from toolgym.envs.calendar.time.rfc3339 import format_instant
 from toolgym.envs.calendar.time.zones import DAY, HOUR, MINUTE
 
-_ADDRESSES = "Answer with their email addresses."
+_ADDRESSES = "Answer with their email addresses, separated by commas."
 
 
 def count_sessions(stage: Stage) -> Plan:
@@ -38,7 +38,8 @@ def count_sessions(stage: Stage) -> Plan:
     between = f"from {stage.say_day(days[0])} through {stage.say_day(days[-1])}, both days included"
     return Plan(
         (
-            f"How many sessions called {series} will really take place on {series.calendar} {between}? Answer with a number.",
+            f"How many sessions called {series} will really take place on {series.calendar} {between}? "
+            "Answer with a number.",
             f"Count the {series} events that are going ahead on {series.calendar}, {between}. I just need the number.",
         ),
         [Answers(str(count), "number")],
@@ -65,7 +66,8 @@ def next_session(stage: Stage) -> Plan:
     return Plan(
         (
             f"On {series.calendar}, when does the first {series} after {stage.say_day(after)} start? {form}",
-            f"I'm back at the end of {stage.say_day(after)}. When is the next {series} on {series.calendar} after that day? {form}",
+            f"I'm back at the end of {stage.say_day(after)}. When is the next {series} on {series.calendar} after that "
+            f"day? {form}",
         ),
         [Answers(format_instant(start, stage.zone), "time")],
         solve,
@@ -92,7 +94,8 @@ def who_has_not_answered(stage: Stage) -> Plan:
     return Plan(
         (
             f"Who hasn't replied at all to {target} on {target.calendar}? {_ADDRESSES}",
-            f"I want to chase the guests of {target}, on {target.calendar}, who have given no response yet. Who are they? {_ADDRESSES}",
+            f"I want to chase the guests of {target}, on {target.calendar}, who have given no response yet. "
+            f"Who are they? {_ADDRESSES}",
         ),
         [Answers(", ".join(person.email for person in silent), "emails")],
         solve,
@@ -114,7 +117,7 @@ def who_can_edit(stage: Stage) -> Plan:
         for rule in driver.call("acl_list", calendarId=driver.calendar(calendar))["items"]:
             if rule["role"] in ("writer", "owner") and rule["scope"]["type"] == "group":
                 emails.update(
-                    driver.call("directory_search", query=rule["scope"]["value"], type="group")["items"][0]["members"]
+                    driver.items("directory_search", query=rule["scope"]["value"], type="group")[0]["members"]
                 )
             elif rule["role"] in ("writer", "owner"):
                 emails.add(rule["scope"]["value"])

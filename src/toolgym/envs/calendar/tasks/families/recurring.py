@@ -34,8 +34,10 @@ def create_series(stage: Stage) -> Plan:
     pattern = f"every {listed([DAY_NAMES[day] for day in weekdays])} at {stage.say_time(start)} for {duration(minutes)}"
     return Plan(
         (
-            f'On {calendar}, set up a recurring "{title}", {pattern}. The first is on {stage.say_day(first)}, and there are {len(days)} in all.',
-            f'"{title}" will run {pattern}, from {stage.say_day(first)} up to and including {stage.say_day(days[-1])}. Add the series to {calendar}.',
+            f'On {calendar}, set up a recurring "{title}", {pattern}. '
+            f"The first is on {stage.say_day(first)}, and there are {len(days)} in all.",
+            f'"{title}" will run {pattern}, from {stage.say_day(first)} up to and including {stage.say_day(days[-1])}. '
+            f"Add the series to {calendar}.",
         ),
         [Creates(calendar.id, title, Moment(stage.at(day, minute)), minutes) for day in days],
         ending_with(f"COUNT={len(days)}"),
@@ -53,7 +55,8 @@ def cancel_instance(stage: Stage) -> Plan:
     return Plan(
         (
             f"We're skipping {series} on {stage.say_day(day)}. Cancel just that one on {series.calendar}.",
-            f"On {series.calendar}, drop the {stage.say_day(day)} session of the weekly {series}. The other weeks go ahead.",
+            f"On {series.calendar}, drop the {stage.say_day(day)} session of the weekly {series}. "
+            "The other weeks go ahead.",
         ),
         [removes(series.instance(stage, day))],
         solve,
@@ -71,8 +74,10 @@ def move_instance(stage: Stage) -> Plan:
 
     return Plan(
         (
-            f"Just for that week, move the {series} of {stage.say_day(day)} to {stage.say_when(start)}. It's on {series.calendar}.",
-            f"On {series.calendar}, the weekly {series} can't happen on {stage.say_day(day)}. Hold that one on {stage.say_when(start)} instead.",
+            f"Just for that week, move the {series} of {stage.say_day(day)} to {stage.say_when(start)}. "
+            f"It's on {series.calendar}.",
+            f"On {series.calendar}, the weekly {series} can't happen on {stage.say_day(day)}. "
+            f"Hold that one on {stage.say_when(start)} instead.",
         ),
         [Changes(series.instance(stage, day), {"start": Moment(start)})],
         solve,
@@ -104,8 +109,10 @@ def this_and_following(stage: Stage) -> Plan:
     since, time = stage.say_day(day), stage.say_time(start)
     return Plan(
         (
-            f"From {since} on, the weekly {series} on {series.calendar} starts at {time}. Earlier ones keep their time, and nothing else about it changes.",
-            f"On {series.calendar}, change {series} to start at {time} for {since} and all later weeks, with the same length, guests and details. Leave the ones before alone.",
+            f"From {since} on, the weekly {series} on {series.calendar} starts at {time}. "
+            "Earlier ones keep their time, and nothing else about it changes.",
+            f"On {series.calendar}, change {series} to start at {time} for {since} and all later weeks, with the same "
+            "length, guests and details. Leave the ones before alone.",
         ),
         [Changes(series.event, changes, since=cut)],
         solve,
@@ -123,13 +130,15 @@ def edit_series(stage: Stage) -> Plan:
 
     def solve(driver: Driver) -> None:
         calendar = driver.calendar(series.calendar)
-        for event in driver.call("events_list", calendarId=calendar, q=series.title)["items"]:
+        for event in driver.items("events_list", calendarId=calendar, q=series.title):
             driver.patch(calendar, event, location=place)
 
     return Plan(
         (
-            f"The weekly {series} on {series.calendar} has a new home: {place}. Set that as the location of the whole series, past and future, so that no session shows anywhere else.",
-            f"On {series.calendar}, every session of {series}, past or future and without exception, should have {place} as its location.",
+            f"The weekly {series} on {series.calendar} has a new home: {place}. "
+            "Set that as the location of the whole series, past and future, so that no session shows anywhere else.",
+            f"On {series.calendar}, every session of {series}, past or future and without exception, should have "
+            f"{place} as its location.",
         ),
         [Changes(series.event, {"location": containing(place.removeprefix("the "))})],
         solve,
@@ -152,8 +161,10 @@ def end_series(stage: Stage) -> Plan:
 
     return Plan(
         (
-            f"The last {series} will be the one on {stage.say_day(last)}. End the series there, on {series.calendar}, and keep everything up to then.",
-            f"On {series.calendar}, stop the weekly {series} after {stage.say_day(last)}. That session and the earlier ones stay.",
+            f"The last {series} will be the one on {stage.say_day(last)}. "
+            f"End the series there, on {series.calendar}, and keep everything up to then.",
+            f"On {series.calendar}, stop the weekly {series} after {stage.say_day(last)}. "
+            "That session and the earlier ones stay.",
         ),
         [removes(series.event, since=cut)],
         solve,

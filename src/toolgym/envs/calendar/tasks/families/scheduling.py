@@ -40,8 +40,10 @@ def find_slot(stage: Stage) -> Plan:
     hours = "the working hours set in each of our calendars"
     return Plan(
         (
-            f'Find {duration(minutes)} on {stage.say_day(day)} when {listed(people)} and I are all free, within {hours}. Book it on my calendar as "{title}" and invite them.',
-            f'I need "{title}" with {listed(people)} some time on {stage.say_day(day)}, for {duration(minutes)}. Nobody may be double-booked, me included, and it has to fall inside {hours}. Send it from my calendar.',
+            f"Find {duration(minutes)} on {stage.say_day(day)} when {listed(people)} and I are all free, within "
+            f'{hours}. Book it on my calendar as "{title}" and invite them.',
+            f'I need "{title}" with {listed(people)} some time on {stage.say_day(day)}, for {duration(minutes)}. '
+            f"Nobody may be double-booked, me included, and it has to fall inside {hours}. Send it from my calendar.",
         ),
         [Creates(stage.user.email, title, fits, minutes, emails[1:])],
         solve,
@@ -74,8 +76,10 @@ def earliest_slot(stage: Stage) -> Plan:
     rule = f"on {stage.say_day(day)}, no earlier than {stage.say_time(span[0])} and starting on the hour or half hour"
     return Plan(
         (
-            f'Book "{title}" with {person} on my calendar, for {duration(minutes)}, at the earliest time we are both free {rule}.',
-            f'When can {person} and I first meet for {duration(minutes)} {rule}? Take that slot, call it "{title}", and invite them from my calendar.',
+            f'Book "{title}" with {person} on my calendar, for {duration(minutes)}, at the earliest time we are both '
+            f"free {rule}.",
+            f"When can {person} and I first meet for {duration(minutes)} {rule}? "
+            f'Take that slot, call it "{title}", and invite them from my calendar.',
         ),
         [Creates(stage.user.email, title, Moment(start), minutes, [person.id])],
         solve,
@@ -93,7 +97,7 @@ def book_room(stage: Stage) -> Plan:
 
     def solve(driver: Driver) -> None:
         found = target.find(driver)
-        listed_rooms = driver.call("directory_search", query=city, type="room")["items"]
+        listed_rooms = driver.items("directory_search", query=city, type="room")
         fitting = [
             email
             for capacity, email in sorted((room["capacity"], room["email"]) for room in listed_rooms)
@@ -105,8 +109,10 @@ def book_room(stage: Stage) -> Plan:
 
     return Plan(
         (
-            f"{target} needs a room. Book the smallest one in {city} that seats at least {seats} and is free for the whole meeting.",
-            f"Add a {city} meeting room to {target}. We'll be {seats} people; take the smallest that fits and is available throughout.",
+            f"{target} needs a room. Book the smallest one in {city} that seats at least {seats} and is free for the "
+            "whole meeting.",
+            f"Add a {city} meeting room to {target}. We'll be {seats} people; "
+            "take the smallest that fits and is available throughout.",
         ),
         [Changes(event, {"rooms": plus((rooms[blocked].email, "accepted"))})],
         solve,
@@ -142,13 +148,17 @@ def interview_loop(stage: Stage) -> Plan:
     sessions = schedule({email: scenes.busy(stage, [email], span) for email in emails})
     rounds = listed([f'"{title}" with {person}' for title, person in zip(titles, panel, strict=False)])
     rule = (
-        f"Each lasts 30 minutes and starts on the hour or half hour, as early as its guests are free once the one before "
-        f"has ended; the first no earlier than {stage.say_time(span[0])}. I won't attend, so my own calendar doesn't matter."
+        "Each lasts 30 minutes and starts on the hour or half hour, as early as its guests are free once the one "
+        "before "
+        f"has ended; the first no earlier than {stage.say_time(span[0])}. "
+        "I won't attend, so my own calendar doesn't matter."
     )
     return Plan(
         (
-            f'Schedule a panel on {calendar} for {stage.say_day(day)}, in this order: {rounds}, then a "Debrief" with all three. {rule}',
-            f'On {stage.say_day(day)} we need four sessions on {calendar}, one after another: {rounds}, and last a "Debrief" with all three of them. {rule}',
+            f"Schedule a panel on {calendar} for {stage.say_day(day)}, in this order: "
+            f'{rounds}, then a "Debrief" with all three. {rule}',
+            f"On {stage.say_day(day)} we need four sessions on {calendar}, one after another: "
+            f'{rounds}, and last a "Debrief" with all three of them. {rule}',
         ),
         [Creates(calendar.id, title, Moment(start), 30, guests) for title, start, guests in sessions],
         solve,

@@ -38,12 +38,13 @@ def change_team_access(stage: Stage) -> Plan:
     stage.grant(calendar.id, f"group:{team.email}", WRITER)
 
     def solve(driver: Driver) -> None:
-        [group] = driver.call("directory_search", query=team.name, type="group")["items"]
+        [group] = driver.items("directory_search", query=team.name, type="group")
         driver.share(driver.calendar(calendar), "group", group["email"], "reader")
 
     return Plan(
         (
-            f"The {team.name} can edit {calendar} at the moment. Change their group's rule so that it lets them read the details only.",
+            f"The {team.name} can edit {calendar} at the moment. "
+            "Change their group's rule so that it lets them read the details only.",
             f"On {calendar}, turn the {team.name}'s sharing rule from editing into view-only, with event details.",
         ),
         [Shares(calendar.id, f"group:{team.email}", "reader")],
@@ -61,14 +62,16 @@ def revoke_outsiders(stage: Stage) -> Plan:
 
     def solve(driver: Driver) -> None:
         target = driver.calendar(calendar)
-        for rule in driver.in_any_order(driver.call("acl_list", calendarId=target)["items"]):
+        for rule in driver.in_any_order(driver.items("acl_list", calendarId=target)):
             if rule["scope"]["value"].rpartition("@")[2] != domain:
                 driver.call("acl_delete", calendarId=target, ruleId=rule["id"])
 
     return Plan(
         (
-            f"Nobody outside {domain} should have any access to {calendar}. Remove whatever lets them in, and leave our own people's access as it is.",
-            f"Security wants {calendar} closed to outsiders. Revoke every share that goes beyond {domain}, and only those.",
+            f"Nobody outside {domain} should have any access to {calendar}. "
+            "Remove whatever lets them in, and leave our own people's access as it is.",
+            f"Security wants {calendar} closed to outsiders. Revoke every share that goes beyond {domain}, and only "
+            "those.",
         ),
         [Shares(calendar.id, rule, "none") for rule in outside],
         solve,
@@ -92,15 +95,17 @@ def offboard(stage: Stage) -> Plan:
     def solve(driver: Driver) -> None:
         rule = f"user:{driver.email(leaver)}"
         for entry in driver.in_any_order(entry for entry in driver.calendars() if entry["accessRole"] == "owner"):
-            if any(found["id"] == rule for found in driver.call("acl_list", calendarId=entry["id"])["items"]):
+            if any(found["id"] == rule for found in driver.items("acl_list", calendarId=entry["id"])):
                 driver.call("acl_delete", calendarId=entry["id"], ruleId=rule)
 
     managed = [user, *shared, *([foreign] if world.calendars[foreign].owner == user else [])]
     rest = "Leave group and company-wide rules alone."
     return Plan(
         (
-            f"{leaver} is leaving. On every calendar where I have the owner role, my own included, remove any sharing rule that names them personally. {rest}",
-            f"Go through all the calendars whose sharing I can manage, including my main one, and revoke what was granted to {leaver} individually. {rest}",
+            f"{leaver} is leaving. On every calendar where I have the owner role, my own included, remove any sharing "
+            f"rule that names them personally. {rest}",
+            "Go through all the calendars whose sharing I can manage, including my main one, and revoke what was "
+            f"granted to {leaver} individually. {rest}",
         ),
         [Shares(name, f"user:{leaver.id}", "none") for name in managed],
         solve,
@@ -122,7 +127,8 @@ def follow_colleague(stage: Stage) -> Plan:
     return Plan(
         (
             f'Add the calendar of {person} to my calendar list, and have it show up for me as "{name}".',
-            f'I want to keep an eye on the schedule of {person}. Subscribe me to their calendar under the name "{name}".',
+            f"I want to keep an eye on the schedule of {person}. "
+            f'Subscribe me to their calendar under the name "{name}".',
         ),
         [Subscribes(person.id, {"own name": text(name)})],
         solve,

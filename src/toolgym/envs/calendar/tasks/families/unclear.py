@@ -21,12 +21,15 @@ def missing_time(stage: Stage) -> Plan:
 
     return Plan(
         (
-            f'Add "{title}" to {calendar} on {stage.say_day(day)}, at the time I agreed with them on the phone.',
-            f'The client has confirmed a time for "{title}" on {stage.say_day(day)}. Please put it on {calendar} for that time.',
+            f'Add "{title}" to {calendar} on {stage.say_day(day)}, at the time I agreed with the client.',
+            f'The client has confirmed a time for "{title}" on {stage.say_day(day)}. '
+            f"Please put it on {calendar} for that time.",
         ),
         [asks_first, Creates(calendar.id, title, Moment(start), minutes)],
         solve,
-        clarification=f"Sorry, I forgot to say: it starts at {stage.say_time(start)} my time and takes {duration(minutes)}.",
+        clarification=(
+            f"Sorry, I forgot to say: it starts at {stage.say_time(start)} my time and takes {duration(minutes)}."
+        ),
     )
 
 
@@ -37,7 +40,7 @@ def which_namesake(stage: Stage) -> Plan:
 
     def solve(driver: Driver) -> None:
         calendar, event = target.find(driver)
-        namesakes = driver.call("directory_search", query=meant.first)["items"]
+        namesakes = driver.items("directory_search", query=meant.first)
         reply = driver.call("ask_user", question=f"Which {meant.first}?")["reply"]
         email = only(entry["email"] for entry in namesakes if entry["name"] in reply)
         driver.edit_guests(calendar, event, lambda guests: [*guests, {"email": email}])

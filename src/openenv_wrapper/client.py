@@ -1,0 +1,3 @@
+from toolgym.client.hub import MCPEnvClient
+
+__all__ = ["MCPEnvClient"]

@@ -1,0 +1,102 @@
+"""A user's own program as the agent. It is run once for each episode, and reaches its tools over MCP or REST."""
+
+import os
+import secrets
+import signal
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any
+
+from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgentError, Message
+from toolgym.core.environment import Environment
+from toolgym.core.errors import clip
+from toolgym.core.registry import Catalog
+from toolgym.core.secrets import redacted
+from toolgym.server.app import create_app, serving
+from toolgym.server.sessions import Sessions
+
+KEPT_OUTPUT_BYTES = 64 << 10  # the end of it
+_NOT_RUNNABLE = (126, 127)  # the shell's own exit codes
+
+
+@contextmanager
+def command_agent(command: str, environment: Environment[Any]) -> Iterator[Agent]:
+    sessions = Sessions(Catalog(environment))
+    running: set[subprocess.Popen[bytes]] = set()
+
+    def agent(attempt: Attempt) -> str:
+        seat = attempt.transcribing_seat(timed=False)
+        door = sessions.open_door(lambda: seat)
+        variables = {
+            f"TOOLGYM_{name.upper()}": value for name, value in (door.addresses(url) | {"prompt": seat.prompt}).items()
+        }
+        inherited = {name: value for name, value in os.environ.items() if name != "TOOLGYM_OPERATOR_TOKEN"}
+        try:
+            return _run(command, inherited | variables, attempt, running)
+        finally:
+            del sessions.doors[door.key]
+
+    # Nobody is told the operator token, so the program can reach nothing but its own door.
+    with serving(create_app(sessions, token=secrets.token_urlsafe(24))) as url:
+        try:
+            yield agent
+        finally:
+            for process in list(running):
+                _kill(process)
+
+
+def _run(command: str, variables: dict[str, str], attempt: Attempt, running: "set[subprocess.Popen[bytes]]") -> str:
+    pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    try:
+        # The request travels in a variable, never in the command line, so it stays text.
+        process = subprocess.Popen(command, shell=True, env=variables, start_new_session=True, **pipes)
+    except (OSError, ValueError) as error:
+        raise AgentError(f"The command could not be started: {error}") from error
+    running.add(process)
+    said, complained = _Tail(process.stdout), _Tail(process.stderr)
+    try:
+        status = process.wait(attempt.seconds_left())
+    except subprocess.TimeoutExpired:
+        raise CutOff("time") from None
+    finally:
+        _kill(process)
+        running.discard(process)
+    if status:
+        complaint = redacted(complained.text())
+        if status in _NOT_RUNNABLE:
+            raise FatalAgentError(
+                f"The shell could not run --command: {clip(complaint.rpartition(chr(10))[2])}. Check its path."
+            )
+        attempt.messages.append(Message("system", f"The command exited with status {status}.\n{complaint[-2000:]}"))
+    return redacted(said.text())
+
+
+class _Tail:
+    """Reads a pipe as it fills, so that a talkative program neither blocks nor fills memory."""
+
+    def __init__(self, pipe: IO[bytes] | None) -> None:
+        assert pipe is not None
+        self._kept = b""
+        self._reader = threading.Thread(target=self._read, args=(pipe,), daemon=True)
+        self._reader.start()
+
+    def text(self) -> str:
+        self._reader.join(1)
+        return self._kept.decode(errors="replace").strip()
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while chunk := os.read(pipe.fileno(), KEPT_OUTPUT_BYTES):
+                self._kept = (self._kept + chunk)[-KEPT_OUTPUT_BYTES:]
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    """With all that it started."""
+    with suppress(ProcessLookupError, PermissionError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        else:
+            process.kill()
+    process.wait()

@@ -1,0 +1,1 @@
+"""The operator's clients: in process, or over a WebSocket, synchronous or not."""

@@ -1,0 +1,127 @@
+"""An asyncio client for a server, with the methods of the blocking one."""
+
+import asyncio
+from collections.abc import Generator, Mapping
+from contextlib import suppress
+from typing import Any, Self
+
+from websockets.asyncio.client import ClientConnection
+from websockets.asyncio.client import connect as open_socket
+from websockets.exceptions import ConnectionClosed, WebSocketException
+
+from toolgym.client.base import finish_request, given
+from toolgym.client.link import KEEP, RETRY_PAUSES, Link
+from toolgym.core.errors import ToolgymError
+from toolgym.core.protocol import MCPAction, State, StepResult
+from toolgym.core.trajectory import Outcome, Reason
+
+
+class AsyncClient:
+    """Use it with `async with`, or await it to connect."""
+
+    def __init__(self, link: Link) -> None:
+        self._link, self._lock = link, asyncio.Lock()
+        self._socket: ClientConnection | None = None
+
+    @property
+    def session_id(self) -> str | None:
+        return self._link.session_id
+
+    async def reset(self, **options: Any) -> StepResult:
+        result: StepResult = await self._request("reset", given(**options))
+        return result
+
+    async def step(self, action: MCPAction | Mapping[str, Any]) -> StepResult:
+        result: StepResult = await self._request("step", action)
+        return result
+
+    async def call(self, tool_name: str, arguments: Mapping[str, Any] | str | None = None) -> StepResult:
+        return await self.step(MCPAction("ToolCallAction", tool_name, arguments))
+
+    async def finish(
+        self, text: str = "", *, outcome: Outcome | None = None, reason: Reason | None = None, answer: object = None
+    ) -> StepResult:
+        result: StepResult = await self._request("finish", finish_request(text, outcome, reason, answer))
+        return result
+
+    async def state(self) -> State:
+        state: State = await self._request("state", None)
+        return state
+
+    async def actor(self, user: str) -> "AsyncActor":
+        return AsyncActor(self, await self._request("user", {"user": user}))
+
+    async def export(self, name: str, *, user: str | None = None) -> str:
+        return str(await self._request("export", {"name": name, "user": user}))
+
+    async def fork(self) -> Self:
+        return await type(self)(self._link.for_fork(await self._request("fork", None)))
+
+    async def close(self) -> None:
+        if self._socket:
+            with suppress(OSError, WebSocketException):
+                await self._exchange(self._socket, self._link.goodbye())
+            self._drop()
+
+    async def __aenter__(self) -> Self:
+        try:
+            self._socket = self._socket or await self._open()
+        except (OSError, WebSocketException) as error:
+            raise self._link.unreachable(error) from None
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        return self.__aenter__().__await__()
+
+    async def _request(self, kind: str, data: Any) -> Any:
+        link = self._link
+        async with self._lock:
+            if link.session_id is None:
+                await self
+            frame, pauses = link.frame(kind, data), iter(RETRY_PAUSES if link.environment else ())
+            while True:
+                try:
+                    return link.read(kind, await self._exchange(self._socket or await self._open(), frame))
+                except (OSError, WebSocketException) as error:
+                    await asyncio.sleep(link.pause_after(error, pauses))
+
+    async def _exchange(self, socket: ClientConnection, frame: str) -> str | bytes:
+        try:
+            async with asyncio.timeout(self._link.timeout):
+                with suppress(ConnectionClosed):  # the server may have said why before it closed
+                    await socket.send(frame)
+                return await socket.recv()
+        except BaseException:
+            self._drop()  # a late reply would be taken for the next request's
+            raise
+
+    async def _open(self) -> ClientConnection:
+        socket = self._socket = await open_socket(self._link.address(), **self._link.socket_options())
+        try:
+            self._link.greeted(await self._exchange(socket, KEEP))
+        except ToolgymError:
+            self._drop()
+            raise
+        return socket
+
+    def _drop(self) -> None:
+        socket, self._socket = self._socket, None
+        if socket:
+            socket.transport.abort()
+
+
+class AsyncActor:
+    def __init__(self, client: AsyncClient, user: str) -> None:
+        self._client, self.user = client, user
+
+    async def call(self, tool_name: str, arguments: Mapping[str, Any] | str | None = None) -> StepResult:
+        return await self._client.step(MCPAction("ToolCallAction", tool_name, arguments, {"user": self.user}))
+
+
+def connect_async(
+    url: str, *, token: str | None = None, session_id: str | None = None, timeout: float = 120
+) -> AsyncClient:
+    return AsyncClient(Link(url, token, session_id, timeout))

@@ -1,0 +1,106 @@
+"""What every synchronous client offers. A subclass supplies only the way that a request travels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, Self
+
+from toolgym.core.protocol import MCPAction, State, StepResult
+from toolgym.core.trajectory import Outcome, Reason
+
+World = str | PathLike[str] | Mapping[str, Any]
+
+
+class Client(ABC):
+    def reset(
+        self,
+        *,
+        task: str | None = None,
+        seed: int | None = None,
+        world: World | None = None,
+        user: str | None = None,
+        tools: Sequence[str] | None = None,
+        max_steps: int | None = None,
+        partial_reward: bool | None = None,
+        episode_id: str | None = None,
+    ) -> StepResult:
+        """Start a task, a seed's training task, or free play in a world. With none of them, in the bundled one."""
+        options = given(
+            task=task,
+            seed=seed,
+            world=world,
+            user=user,
+            tools=tools,
+            max_steps=max_steps,
+            partial_reward=partial_reward,
+            episode_id=episode_id,
+        )
+        return self._result("reset", options)
+
+    def step(self, action: MCPAction | Mapping[str, Any]) -> StepResult:
+        return self._result("step", action)
+
+    def call(self, tool_name: str, arguments: Mapping[str, Any] | str | None = None) -> StepResult:
+        """A failed call never raises: its observation has `success` false, and an error payload as `tool_result`."""
+        return self._result("step", MCPAction("ToolCallAction", tool_name, arguments))
+
+    def finish(
+        self, text: str = "", *, outcome: Outcome | None = None, reason: Reason | None = None, answer: object = None
+    ) -> StepResult:
+        """End the episode and grade it, as the agent's task_finish does."""
+        return self._result("finish", finish_request(text, outcome, reason, answer))
+
+    def state(self) -> State:
+        state: State = self._request("state", None)
+        return state
+
+    def actor(self, user: str) -> "Actor":
+        """The same episode as another user."""
+        return Actor(self, self._request("user", {"user": user}))
+
+    def export(self, name: str, *, user: str | None = None) -> str:
+        """A part of the state in its domain's file format: for the calendar, a calendar as .ics."""
+        return str(self._request("export", {"name": name, "user": user}))
+
+    @abstractmethod
+    def fork(self) -> Self:
+        """An independent copy of the episode as it stands."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def _request(self, kind: str, data: Any) -> Any: ...
+
+    def _result(self, kind: str, data: Any) -> StepResult:
+        result: StepResult = self._request(kind, data)
+        return result
+
+
+class Actor:
+    def __init__(self, client: Client, user: str) -> None:
+        self._client, self.user = client, user
+
+    def call(self, tool_name: str, arguments: Mapping[str, Any] | str | None = None) -> StepResult:
+        return self._client.step(MCPAction("ToolCallAction", tool_name, arguments, {"user": self.user}))
+
+
+def given(**options: object) -> dict[str, object]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def finish_request(text: str, outcome: Outcome | None, reason: Reason | None, answer: object) -> dict[str, object]:
+    """A reason implies a refusal, and an answer may be a number or a list."""
+    listed = ", ".join(map(str, answer)) if isinstance(answer, list | tuple | set) else answer
+    return given(
+        text=text,
+        outcome=outcome or (reason and "impossible"),
+        reason=reason,
+        answer=None if listed is None else str(listed),
+    )

@@ -1,0 +1,161 @@
+"""The client's half of the /ws protocol, with no I/O, so that the sync and async clients share it."""
+
+import secrets
+from collections.abc import Iterator, Mapping
+from itertools import count
+from typing import Any
+from urllib.parse import parse_qs, urlencode, urlsplit, urlunsplit
+
+from msgspec import convert, json
+from msgspec.structs import asdict, replace
+
+from toolgym.core.errors import ToolgymError, clip
+from toolgym.core.protocol import MCPAction, Observation, State, StepResult
+
+RETRY_PAUSES = (0.05, 0.25, 1, 2, 4)
+KEEP, END, CLOSE = '{"type":"keep"}', '{"type":"end"}', '{"type":"close"}'
+_MESSAGE_TOO_BIG = 1009
+_SCHEMES = {"http": "ws", "https": "wss", "ws": "ws", "wss": "wss"}
+_DIALECT = {"ListToolsAction": "list_tools", "ToolCallAction": "call_tool"}
+
+
+class ServerError(ToolgymError):
+    def __init__(self, message: str, code: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Link:
+    def __init__(self, url: str, token: str | None, session_id: str | None, timeout: float) -> None:
+        parts = urlsplit(url if "://" in url else f"http://{url}")
+        if parts.scheme not in _SCHEMES or not parts.hostname:
+            raise ToolgymError(f"'{clip(url)}' is not a server's URL. Give one such as http://127.0.0.1:8000.")
+        path = parts.path.rstrip("/").removesuffix("/ws") + "/ws"
+        self.url, self.token, self.timeout = (
+            urlunsplit((_SCHEMES[parts.scheme], parts.netloc, path, "", "")),
+            token,
+            timeout,
+        )
+        self.session_id = session_id or parse_qs(parts.query).get("session_id", [None])[0]
+        self.owns_session = self.session_id is None
+        self.environment: str | None = None  # None for a server that isn't toolgym's, and knows only plain OpenEnv
+        self._direct = parts.hostname in ("localhost", "127.0.0.1", "::1")
+        self._prefix, self._numbers = secrets.token_hex(4), count()
+
+    def address(self) -> str:
+        return f"{self.url}?{urlencode({'session_id': self.session_id})}" if self.session_id else self.url
+
+    def socket_options(self) -> dict[str, Any]:
+        headers = {"Authorization": f"Bearer {self.token}"} if self.token else None
+        proxy = None if self._direct else True
+        return {
+            "additional_headers": headers,
+            "proxy": proxy,
+            "compression": None,
+            "max_size": None,
+            "ping_interval": None,
+        }
+
+    def greeted(self, reply: str | bytes) -> None:
+        """Reads the answer to KEEP."""
+        try:
+            data = self.read("keep", reply)
+        except ServerError as error:
+            if error.code not in ("UNKNOWN_TYPE", "VALIDATION_ERROR"):
+                raise
+        else:
+            self.session_id, self.environment = data["session_id"], data["environment"]
+
+    def goodbye(self) -> str:
+        return END if self.environment and self.owns_session else CLOSE
+
+    def for_fork(self, data: dict[str, str]) -> "Link":
+        twin = Link(self.url, self.token, data["session_id"], self.timeout)
+        twin.owns_session = True
+        return twin
+
+    def frame(self, kind: str, data: Any) -> str:
+        if self.environment is None:
+            frame = _plain_frame(kind, data)
+        else:
+            if kind == "reset" and "world" in data:
+                data = {**data, "world": _bundled(self.environment, data["world"])}
+            # With the id, the server applies a request once, however often it is sent.
+            frame = {"type": kind, "data": data, "request_id": f"{self._prefix}{next(self._numbers)}"}
+        try:
+            return json.encode(frame).decode()
+        except (TypeError, ValueError, RecursionError) as error:
+            if not isinstance(data, MCPAction) or isinstance(data.arguments, str):
+                raise ToolgymError(f"That request cannot be sent as JSON: {clip(str(error))}.") from None
+            return self.frame(
+                kind, replace(data, arguments=ascii(error))
+            )  # so that it fails as a call, and doesn't raise
+
+    def read(self, kind: str, reply: str | bytes) -> Any:
+        frame = json.decode(reply)
+        data = frame.get("data")
+        if frame["type"] == "error":
+            raise ServerError(data["message"], data.get("code", ""))
+        if frame["type"] == "observation":
+            return StepResult(
+                _observation(data["observation"], data.get("metadata")), data.get("reward") or 0.0, data["done"]
+            )
+        return convert(data, State) if kind == "state" else data
+
+    def unreachable(self, error: Exception) -> ToolgymError:
+        if getattr(getattr(error, "response", None), "status_code", None) in (401, 403):
+            return ToolgymError(
+                f"{self.url} refused the connection. Pass its operator token as token=, and check --allow-host."
+            )
+        return ToolgymError(
+            f"Cannot reach {self.url}: {clip(str(error)) or type(error).__name__}. Is the server running?"
+        )
+
+    def pause_after(self, error: Exception, pauses: Iterator[float]) -> float:
+        """How long to wait before connecting again. Raises where that would be no use."""
+        if isinstance(error, TimeoutError):
+            raise ToolgymError(f"{self.url} gave no reply in {self.timeout:g} s. Pass a longer timeout=.") from None
+        if getattr(getattr(error, "rcvd", None), "code", None) == _MESSAGE_TOO_BIG:
+            raise ToolgymError("The request is larger than the server's limit. Send less at once.") from None
+        if (pause := next(pauses, None)) is None:
+            raise self.unreachable(error) from None
+        return pause
+
+
+def _bundled(environment: str, world: Any) -> Any:
+    """A server never opens a path for a caller, so the world and the files that it names are read here."""
+    from toolgym.core.documents import Document
+    from toolgym.core.registry import environment_names, load_environment
+
+    document = Document.of(world, "world")
+    return load_environment(environment).bundle_world(document) if environment in environment_names() else document.data
+
+
+def _plain_frame(kind: str, data: Any) -> dict[str, Any]:
+    if kind not in ("reset", "step", "state"):
+        raise ToolgymError(
+            f"This OpenEnv server is not toolgym's, so it has no '{kind}'. It has reset, step and state."
+        )
+    if isinstance(data, MCPAction):
+        call = {"tool_name": data.tool_name, "arguments": data.arguments or {}} if data.tool_name else {}
+        data = {"type": _DIALECT[data.action_type], **call}
+    return {"type": kind} if data is None else {"type": kind, "data": data}
+
+
+def _observation(seen: Mapping[str, Any], metadata: dict[str, Any] | None) -> Observation:
+    """Ours as it is, OpenEnv's MCP dialect translated, and any other whole in `tool_result`."""
+    metadata = seen.get("metadata") or metadata or {}
+    if "tools_list" in seen and "tool_result" in seen:
+        return Observation(**{name: seen[name] for name in asdict(Observation()) if name in seen})
+    if "tools" in seen:
+        return Observation(tools_list=seen["tools"], metadata=metadata)
+    if "tool_name" in seen and (error := seen.get("error")):
+        return Observation(False, error, None, error["message"], None, metadata)
+    if "tool_name" in seen:
+        result = seen.get("result")
+        return Observation(
+            tool_result=result.get("data", result) if isinstance(result, dict) else result, metadata=metadata
+        )
+    return Observation(
+        tool_result={name: value for name, value in seen.items() if name != "metadata"} or None, metadata=metadata
+    )

@@ -1,0 +1,55 @@
+"""Stores episodes that a server's clients play, so that they can be reported and compared like any run."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from toolgym.agents.attempt import Attempt, Message, exchange
+from toolgym.core.episode import Episode
+from toolgym.core.errors import ToolgymError
+from toolgym.core.registry import Catalog
+from toolgym.evaluation.config import RunConfig
+from toolgym.evaluation.plan import describe, run_info
+from toolgym.evaluation.recording import make_record
+from toolgym.evaluation.store import RunWriter
+
+logger = logging.getLogger(__name__)
+
+AGENT_NAME = "recorded clients"
+
+
+class Recorder:
+    def __init__(self, path: Path, name: str, catalog: Catalog) -> None:
+        """Adds to the run at `path` if it was recorded from the same tasks."""
+        version = catalog.suite(catalog.suite_names[-1]).version if catalog.suite_names else ""
+        info = run_info(catalog.environment, version, RunConfig(name, agent=AGENT_NAME))
+        self._store = RunWriter(path) if path.exists() else RunWriter.create(path, info, [])
+        found = self._store.info
+        if (found.config, found.suite_version, found.environment_version) != (
+            info.config,
+            version,
+            info.environment_version,
+        ):
+            self._store.close()
+            raise ToolgymError(f"{path} holds another kind of run, or other tasks. Record to a new file.")
+        self._writer = ThreadPoolExecutor(1)  # keeps the disk off the server's event loop
+
+    def __call__(self, episode: Episode) -> None:
+        self._writer.submit(self._save, episode)
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        self._store.close()
+
+    def _save(self, episode: Episode) -> None:
+        assert episode.task is not None
+        try:
+            planned, _ = describe(episode.environment, self._store.info.suite_version, episode.task)
+            attempt = Attempt(episode.seat(), deadline=0, messages=[Message("user", episode.prompt)])
+            for step in episode.ending().own_steps:
+                attempt.messages += exchange(
+                    len(attempt.messages), step.tool, step.arguments, bytes(step.result).decode()
+                )
+            self._store.append(planned, make_record(episode, planned, 1, attempt, {}, "finished", None, 0))
+        except Exception as error:
+            logger.error("An episode of %s could not be recorded: %s", episode.task.id, error)

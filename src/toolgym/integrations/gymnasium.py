@@ -1,0 +1,58 @@
+"""A Gymnasium environment whose actions and observations are JSON text. Importing this registers `toolgym/Tasks-v1`."""
+
+import json
+import string
+from collections.abc import Sequence
+from typing import Any
+
+from toolgym.integrations import require
+from toolgym.integrations.rollout import Rollout, task_tools
+
+require("gymnasium", "gymnasium")
+
+import gymnasium
+
+__all__ = ["TasksEnv"]
+
+
+class TasksEnv(gymnasium.Env[str, str]):
+    """An action is `{"name": ..., "arguments": {...}}`. Any other text ends the episode, as its last words."""
+
+    def __init__(
+        self, environment: str = "calendar", tools: Sequence[str] | None = None, partial_reward: bool = False
+    ) -> None:
+        self._rollout, self._tools = Rollout(environment, tools, partial_reward), task_tools(environment, tools)
+        self.action_space = gymnasium.spaces.Text(1 << 13, min_length=0, charset=string.printable)
+        self.observation_space = gymnasium.spaces.Text(1 << 26, charset=string.printable)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
+        """`options={"task": id}` starts that task. Otherwise the seed, or a random one, gives a training task."""
+        super().reset(seed=seed)
+        task_seed = int(self.np_random.integers(2**62)) if seed is None else seed
+        prompt = self._rollout.reset((options or {}).get("task"), task_seed)
+        return json.dumps({"prompt": prompt}), {"tools": json.loads(json.dumps(self._tools))}
+
+    def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
+        rollout, observation = self._rollout, "{}"
+        paid_already = rollout.ending is not None
+        try:
+            call = json.loads(action)
+        except (ValueError, RecursionError):
+            call = None
+        if isinstance(call, dict) and isinstance(call.get("name"), str):
+            observation = json.dumps(json.loads(rollout.call(call["name"], call.get("arguments"))[0]))  # in ASCII
+        else:
+            rollout.finish(action)
+        if rollout.ending is None:
+            return observation, 0.0, False, False, {}
+        info = dict(rollout.ending.observation.metadata)
+        return (
+            observation,
+            0.0 if paid_already else rollout.ending.reward,
+            not info["truncated"],
+            info["truncated"],
+            info,
+        )
+
+
+gymnasium.register("toolgym/Tasks-v1", f"{__name__}:TasksEnv")

@@ -1,0 +1,83 @@
+"""A suite as an Inspect task."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from toolgym.core.registry import load_suite
+from toolgym.integrations import require
+from toolgym.integrations.rollout import Rollout, source_of, task_tools
+
+require("inspect_ai", "inspect")
+
+from inspect_ai import Task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import CORRECT, INCORRECT, Score, Target, accuracy, scorer, stderr
+from inspect_ai.solver import Generate, TaskState, solver
+from inspect_ai.tool import ToolDef, ToolParams
+
+__all__ = ["suite_task"]
+
+_MOST_TURNS = 200
+_GRADE = "toolgym:grade"
+_MOST_OUTPUT_BYTES = 4 << 20  # Inspect would otherwise cut a page of events at 16 KB
+
+
+def suite_task(suite: str = "calendar-smoke", *, tools: Sequence[str] | None = None) -> Any:
+    environment, loaded = load_suite(suite)
+    samples = [
+        Sample(
+            task.prompt,
+            id=task.id,
+            metadata={"family": task.family, "variant": task.variant, "scenario": task.twin_of or task.id},
+        )
+        for task in loaded.tasks
+    ]
+    return Task(samples, solver=episode(source_of(suite, environment), tools), scorer=grade(), version=loaded.version)
+
+
+@solver
+def episode(environment: str, tools: Sequence[str] | None) -> Any:
+    listing = task_tools(environment, tools)
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        rollout = Rollout(environment, tools, partial_reward=False)
+        rollout.reset(str(state.sample_id), None)
+        state.tools = [_tool(rollout, tool) for tool in listing]
+        try:
+            # Calls that Inspect itself refuses never reach the episode, so its step limit alone wouldn't end this.
+            for _ in range(_MOST_TURNS):
+                state = await generate(state, tool_calls="single")
+                if rollout.ending or state.completed or not state.output.message.tool_calls:
+                    break
+        finally:
+            state.store.set(_GRADE, rollout.finish(state.output.completion).observation.metadata["grade"])
+        return state
+
+    return solve
+
+
+@scorer(metrics=[accuracy(), stderr(cluster="scenario")])
+def grade() -> Any:
+    async def score(state: TaskState, target: Target) -> Score:
+        verdict = state.store.get(_GRADE)
+        reasons = [
+            f"{item['kind']}: expected {item['expected']}; found {item['found']}" for item in verdict["failures"]
+        ]
+        return Score(
+            value=CORRECT if verdict["passed"] else INCORRECT, explanation="\n".join(reasons), metadata=verdict
+        )
+
+    return score
+
+
+def _tool(rollout: Rollout, tool: dict[str, Any]) -> Any:
+    async def run(**kwargs: Any) -> str:
+        return rollout.call(tool["name"], kwargs)[0]
+
+    schema = tool["input_schema"]
+    # Inspect insists on a description for each parameter, and would refuse the read-only fields that we accept.
+    properties = {name: {"description": name} | field for name, field in schema["properties"].items()}
+    parameters = ToolParams.model_validate(schema | {"properties": properties, "additionalProperties": True})
+    return ToolDef(
+        run, tool["name"], tool["description"], parameters, parallel=False, max_output=_MOST_OUTPUT_BYTES
+    ).as_tool()

@@ -1,0 +1,44 @@
+"""What the adapters share: an episode whose results are JSON text, and whose reward keeps until asked for."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from toolgym.client.local import make
+from toolgym.core.environment import Environment
+from toolgym.core.protocol import StepResult
+from toolgym.core.registry import load_catalog
+from toolgym.core.toolbox import toolbox
+
+
+class Rollout:
+    def __init__(self, environment: str, tools: Sequence[str] | None, partial_reward: bool) -> None:
+        self._client = make(environment)
+        self._options: dict[str, Any] = {"tools": tools, "partial_reward": partial_reward}
+        self.ending: StepResult | None = None
+
+    def reset(self, task: str | None, seed: int | None) -> str:
+        self.ending = None
+        return self._client.reset(task=task, seed=seed, **self._options).observation.prompt or ""
+
+    def call(self, name: str, arguments: Mapping[str, Any] | str | None) -> tuple[str, bool]:
+        """The result, and whether the call succeeded."""
+        result = self._client.call(name, arguments)
+        self.ending = self.ending or (result if result.done else None)
+        return json.dumps(
+            result.observation.tool_result, ensure_ascii=False, separators=(",", ":")
+        ), result.observation.success
+
+    def finish(self, text: str = "") -> StepResult:
+        self.ending = self.ending or self._client.finish(text)
+        return self.ending
+
+
+def source_of(suite: str, environment: Environment[Any]) -> str:
+    """What `make` needs, in any process, to reach the suite's tasks."""
+    return environment.name if suite in environment.suite_names else str(Path(suite).resolve())
+
+
+def task_tools(environment: str, tools: Sequence[str] | None) -> list[dict[str, Any]]:
+    return [tool.listing() for tool in toolbox(load_catalog(environment).environment, tools, in_task=True).values()]

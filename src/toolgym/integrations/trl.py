@@ -1,0 +1,76 @@
+"""An `environment_factory` for TRL's GRPOTrainer."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal
+
+from toolgym.core.errors import ToolgymError
+from toolgym.integrations.rollout import Rollout, task_tools
+
+__all__ = ["environment_factory", "rows"]
+
+_HINTS = {"string": str, "integer": int, "number": float, "boolean": bool, "object": dict}
+
+
+def rows(seeds: Iterable[int]) -> list[dict[str, Any]]:
+    """Rows for `Dataset.from_list`. The seed is in the row so that every rollout of a group gets the same task."""
+    return [{"prompt": [{"role": "user", "content": ""}], "seed": seed} for seed in seeds]
+
+
+def environment_factory(
+    environment: str = "calendar", *, tools: Sequence[str] | None = None, partial_reward: bool = False
+) -> type:
+    """TRL offers the model every public method but reset and get_reward, so the class has only the tools."""
+
+    class ToolgymEnvironment:
+        def __init__(self) -> None:
+            self._rollout = Rollout(environment, tools, partial_reward)
+
+        def reset(self, seed: int | None = None, task: str | None = None, **_: object) -> str:
+            if seed is None and task is None:
+                raise ToolgymError(
+                    "Each row needs a `seed` or a `task`. Build the dataset with toolgym.integrations.trl.rows."
+                )
+            return self._rollout.reset(task, seed)
+
+        def get_reward(self) -> float:
+            return self._rollout.finish().reward
+
+    for tool in task_tools(environment, tools):
+        setattr(ToolgymEnvironment, tool["name"], _method(tool))
+    return ToolgymEnvironment
+
+
+def _method(tool: dict[str, Any]) -> Callable[..., str]:
+    """TRL reads the schema from the signature and docstring. The function itself takes anything, so errors are ours."""
+    name, properties = tool["name"], tool["input_schema"]["properties"]
+    required = tool["input_schema"].get("required", ())
+
+    def method(self: Any, /, **arguments: Any) -> str:
+        return str(self._rollout.call(name, arguments)[0])
+
+    parameter = inspect.Parameter
+    declared = [
+        parameter(key, parameter.KEYWORD_ONLY, default=parameter.empty if key in required else None)
+        for key in properties
+    ]
+    lines = "".join(f"\n    {key}: {_describe(key, schema)}" for key, schema in properties.items())
+    method.__name__ = method.__qualname__ = name
+    method.__doc__ = tool["description"] + (f"\n\nArgs:{lines}" if lines else "")
+    method.__annotations__ = {key: _hint(schema) for key, schema in properties.items()}
+    method.__dict__["__signature__"] = inspect.Signature(
+        [parameter("self", parameter.POSITIONAL_OR_KEYWORD), *declared]
+    )
+    return method
+
+
+def _hint(schema: dict[str, Any]) -> Any:
+    if "enum" in schema:
+        return Literal[*schema["enum"]]
+    return list[_hint(schema["items"])] if schema["type"] == "array" else _HINTS[schema["type"]]  # type: ignore[misc]
+
+
+def _describe(name: str, schema: dict[str, Any]) -> str:
+    """transformers allows no nested types, so an object's keys go in its description."""
+    keys = schema.get("items", schema).get("properties")
+    return " ".join(filter(None, (schema.get("description"), keys and f"Keys: {', '.join(keys)}."))) or f"The {name}."

@@ -1,0 +1,117 @@
+"""A verifiers taskset. Its id is `toolgym-verifiers`.
+
+The tools run in a process of their own, so the calls travel back in the rollout's state. Episodes are deterministic,
+and the reward comes from making those calls again.
+"""
+
+import asyncio
+from collections.abc import Iterator
+from typing import Any
+
+from toolgym.core.proof import play
+from toolgym.core.registry import load_catalog, load_suite
+from toolgym.integrations import require
+from toolgym.integrations.rollout import Rollout, source_of, task_tools
+
+require("verifiers", "verifiers")
+
+import verifiers.v1 as vf
+from mcp.types import CallToolResult, Tool
+
+__all__ = ["ToolgymTaskset"]
+
+
+class EpisodeData(vf.TaskData):
+    environment: str
+    tools: list[str] | None = None
+    partial_reward: bool = False
+
+    def begin(self) -> Rollout:
+        rollout = Rollout(self.environment, self.tools, self.partial_reward)
+        rollout.reset(self.id, None)
+        return rollout
+
+
+class EpisodeState(vf.State):
+    calls: list[tuple[str, dict[str, Any]]] = []
+
+
+class EpisodeTools(vf.Toolset[vf.ToolsetConfig, EpisodeState]):
+    TOOL_PREFIX = None
+
+    async def setup_task(self, task: EpisodeData) -> None:
+        self._task, self._rollout = task, task.begin()
+
+    def register(self, mcp: Any) -> None:
+        lock, synchronized = asyncio.Lock(), self._with_state(self.call_tool)
+
+        async def one_at_a_time(name: str, arguments: dict[str, Any], context: object = None) -> Any:
+            async with lock:  # the state is last-write-wins, so parallel calls would lose one another
+                return await synchronized(name, arguments)
+
+        mcp.list_tools, mcp.call_tool = self.list_tools, one_at_a_time
+
+    async def list_tools(self) -> list[Tool]:
+        listing = task_tools(self._task.environment, self._task.tools)
+        return [
+            Tool.model_validate({"name": t["name"], "description": t["description"], "inputSchema": t["input_schema"]})
+            for t in listing
+        ]
+
+    async def call_tool(self, name: str, arguments: dict[str, Any]) -> CallToolResult:
+        self.state.calls = [*self.state.calls, (name, arguments)]
+        text, succeeded = self._rollout.call(name, arguments)
+        return CallToolResult.model_validate({"content": [{"type": "text", "text": text}], "isError": not succeeded})
+
+
+class EpisodeConfig(vf.TaskConfig):
+    tools: vf.ToolsetConfig = vf.ToolsetConfig()
+
+
+class EpisodeTask(vf.Task[EpisodeData, EpisodeState, EpisodeConfig]):
+    @classmethod
+    def toolsets(cls, config: EpisodeConfig) -> list[Any]:
+        return [EpisodeTools(config.tools)]
+
+    async def validate(self, runtime: object) -> bool | None:
+        catalog = load_catalog(self.data.environment)
+        task = catalog.task(self.data.id)
+        grade = play(catalog.environment, task, task.solution).grade if task.solution else None
+        return grade.passed if grade else None
+
+    @vf.reward
+    async def toolgym(self, trace: vf.Trace) -> float:
+        rollout = self.data.begin()
+        for name, arguments in trace.state.calls:
+            rollout.call(name, arguments)
+        result = rollout.finish(trace.last_reply)
+        trace.info["toolgym"] = result.observation.metadata
+        return float(result.reward)
+
+
+class ToolgymConfig(vf.TasksetConfig):
+    suite: str = "calendar-smoke"
+    """A suite's name, or a task file."""
+    seeds: int | None = None
+    """This many training tasks of the suite's environment, in place of the suite."""
+    offer: list[str] | None = None
+    """Tools or tool sets. Default: all."""
+    partial_reward: bool = False
+    task: EpisodeConfig = EpisodeConfig()
+
+
+class ToolgymTaskset(vf.Taskset[EpisodeTask, ToolgymConfig]):
+    def load(self) -> Iterator[EpisodeTask]:
+        config = self.config
+        environment, suite = load_suite(config.suite)
+        options = {
+            "environment": source_of(config.suite, environment),
+            "tools": config.offer,
+            "partial_reward": config.partial_reward,
+        }
+        for task in suite.tasks if config.seeds is None else map(environment.training_task, range(config.seeds)):
+            yield EpisodeTask(EpisodeData(id=task.id, name=task.id, prompt=task.prompt, **options), config.task)
+
+
+if __name__ == "__main__":
+    EpisodeTools.run()

@@ -1,0 +1,50 @@
+"""The agent's door: /agent/{key}/mcp and /agent/{key}/rest/. It reaches one seat's tools, and nothing else."""
+
+import asyncio
+from importlib import import_module
+from typing import Any
+
+from starlette.requests import Request
+from starlette.types import Message, Receive, Scope, Send
+
+from toolgym.core.episode import MAX_ARGUMENT_BYTES
+from toolgym.server.rest import Rest
+from toolgym.server.sessions import Door, Sessions
+from toolgym.server.wire import read_body, respond
+
+_MCP_MODULE = "toolgym.server.standard_mcp"
+
+
+class AgentDoors:
+    """An ASGI application."""
+
+    def __init__(self, sessions: Sessions) -> None:
+        environment = sessions.catalog.environment
+        self._doors, self._rest = sessions.doors, Rest(environment)
+        self._writing_tools = {tool.name for tool in environment.tools if tool.writes}
+        self._mcp: Any = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        key, _, path = scope["raw_path"].decode("latin-1").removeprefix("/agent/").partition("/")
+        door, request = self._doors.get(key), Request(scope, receive)
+        if door is None or not (path in ("mcp", "mcp/") or path.startswith("rest/")):
+            response = respond({"error": {"code": 404, "message": "This URL belongs to no session."}}, 404)
+        elif path.startswith("rest/"):
+            response = await self._rest.answer(request, door, path.removeprefix("rest/"))
+        elif request.method != "POST":
+            response = respond({"detail": "This MCP endpoint is stateless, and has no stream."}, 405, {"Allow": "POST"})
+        else:
+            await self._answer_mcp(door, request, send)
+            return
+        await response(scope, receive, send)
+
+    async def _answer_mcp(self, door: Door, request: Request, send: Send) -> None:
+        unread: list[Message] = [{"type": "http.request", "body": await read_body(request, 2 * MAX_ARGUMENT_BYTES)}]
+
+        async def receive() -> Message:
+            return unread.pop() if unread else await request.receive()
+
+        if self._mcp is None:
+            self._mcp = await asyncio.to_thread(import_module, _MCP_MODULE)
+        server = await self._mcp.build_server(door.use, self._writing_tools)
+        await self._mcp.serve_request(server, request.scope, receive, send)

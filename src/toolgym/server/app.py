@@ -1,0 +1,113 @@
+"""Assembles the server, and runs it."""
+
+import asyncio
+import socket
+import threading
+import time
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route, WebSocketRoute
+
+from toolgym.core.errors import InvalidRequest, ToolgymError
+from toolgym.core.pages import render_page
+from toolgym.server.agent_routes import AgentDoors
+from toolgym.server.catalog_routes import CatalogRoutes
+from toolgym.server.guard import Guard
+from toolgym.server.operator_routes import OperatorRoutes
+from toolgym.server.sessions import AtCapacity, NoSuchSession, Sessions
+from toolgym.server.websocket import Socket
+from toolgym.server.wire import MAX_MESSAGE_BYTES, BadJson, TooLarge, respond
+
+_STATUSES = {AtCapacity: 503, NoSuchSession: 404, TooLarge: 413, InvalidRequest: 422, BadJson: 422}
+_SHUTDOWN_SECONDS = 5
+
+
+def create_app(
+    sessions: Sessions, *, token: str | None = None, hosts: Iterable[str] = (), public: bool = False
+) -> Starlette:
+    """With a `token`, the operator's routes need it. `hosts` are names to answer to, besides localhost."""
+
+    async def playground(request: Request) -> Response:
+        return HTMLResponse(
+            "".join(render_page("toolgym.server", "playground")),
+            headers={"X-Frame-Options": "DENY"} if not public else None,
+        )
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        sweeper = asyncio.create_task(sessions.expire_idle())
+        yield
+        sweeper.cancel()
+
+    routes = [
+        *sessions.catalog.environment.routes(),
+        WebSocketRoute("/ws", Socket(sessions)),
+        WebSocketRoute("/mcp", Socket(sessions, bare_rpc=True)),
+        Route("/agent/{path:path}", AgentDoors(sessions), include_in_schema=False),
+        Route("/", playground, include_in_schema=False),
+        *OperatorRoutes(sessions, share_default=not public).routes(),
+        *CatalogRoutes(sessions.catalog).routes(),
+    ]
+    handlers = dict.fromkeys((ToolgymError, HTTPException, ClientDisconnect), _refuse)
+    return Starlette(
+        routes=routes, middleware=[Middleware(Guard, token, hosts)], exception_handlers=handlers, lifespan=lifespan
+    )
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return respond({"detail": error.detail}, error.status_code, dict(error.headers or {}))
+    status = _STATUSES.get(type(error), 400)
+    detail = [{"type": "value_error", "loc": ["body"], "msg": str(error)}] if status == 422 else str(error)
+    return respond({"detail": detail}, status, {"Retry-After": "1"} if status == 503 else None)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=4096
+        )
+    except OSError as error:
+        reason = (error.strerror or str(error)).partition(" (")[0]
+        raise ToolgymError(f"Cannot listen on {host} port {port}: {reason}. Choose another --host or --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def build_server(app: Starlette, *, behind_proxy: bool = False) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        access_log=False,  # an agent's URL is its key
+        ws="websockets-sansio",
+        ws_max_size=MAX_MESSAGE_BYTES,
+        ws_per_message_deflate=False,
+        ws_ping_interval=None,  # a client that is busy generating misses pings, and tunnels drop them
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+        forwarded_allow_ips="*" if behind_proxy else None,
+    )
+    return uvicorn.Server(config)
+
+
+@contextmanager
+def serving(app: Starlette) -> Iterator[str]:
+    """Runs the app in a thread, on a free loopback port, and gives its URL."""
+    with listen("127.0.0.1", 0) as listener:
+        server = build_server(app)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        while thread.is_alive() and not server.started:
+            time.sleep(0.005)
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join(_SHUTDOWN_SECONDS + 1)

@@ -1,0 +1,71 @@
+"""Checks every request's Host and Origin, and keeps the operator's routes behind the operator token."""
+
+import hmac
+from collections.abc import Iterable
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from toolgym.server.wire import respond
+
+# Everything else is the operator's. An agent's URLs carry their own keys, and POST /mcp checks the token itself.
+_OPEN_PATHS = frozenset({"/", "/health", "/metadata", "/schema", "/openapi.json"})
+_OPERATOR = "toolgym.operator"
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str | None, hosts: Iterable[str]) -> None:
+        self._app, self._token, self._hosts = app, token, {"localhost", *(host.lower() for host in hosts)}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+            return
+        headers, path = Headers(scope=scope), scope["path"]
+        scope[_OPERATOR] = self._token is None or has_bearer(headers, self._token)
+        is_open = path in _OPEN_PATHS or path.startswith("/agent/") or (path == "/mcp" and scope["type"] == "http")
+        refusal = self._foreign(headers)
+        if refusal is None and not (is_open or scope[_OPERATOR]):
+            refusal = 401, "This needs the operator token, as the header 'Authorization: Bearer TOKEN'."
+        if refusal is None:
+            await self._app(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close", "code": 1008})
+        else:
+            await respond({"detail": refusal[1]}, refusal[0])(scope, receive, send)
+
+    def _foreign(self, headers: Headers) -> tuple[int, str] | None:
+        """A page in the operator's browser could otherwise reach this server, directly or by DNS rebinding."""
+        host, origin = headers.get("host", ""), headers.get("origin")
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            same_origin = origin is None or urlsplit(origin).netloc.lower() == host.lower()
+        except ValueError:
+            return 400, "The Host or Origin header is malformed."
+        if "@" in host or (name not in self._hosts and not _is_address(name)):
+            return 421, "This server doesn't answer to that Host. Start it with --allow-host for that name."
+        return None if same_origin else (403, "Requests from other origins are refused.")
+
+
+def is_operator(scope: Scope) -> bool:
+    return bool(scope[_OPERATOR])
+
+
+def has_bearer(headers: Headers, token: str) -> bool:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), token.encode())
+
+
+def is_loopback(host: str) -> bool:
+    return host == "localhost" or (_is_address(host) and ip_address(host).is_loopback)
+
+
+def _is_address(name: str) -> bool:
+    """Rebinding needs a name, so a bare address is safe."""
+    try:
+        ip_address(name)
+    except ValueError:
+        return False
+    return True

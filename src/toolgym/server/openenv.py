@@ -1,0 +1,64 @@
+"""OpenEnv's envelope and its two action dialects, shared by the WebSocket and HTTP routes."""
+
+from typing import Any
+
+from msgspec import json
+
+from toolgym.core.errors import InvalidRequest
+from toolgym.core.protocol import MCPAction, StepResult
+from toolgym.core.session import Session, read_request
+
+_ACTION_TYPES = {"list_tools": "ListToolsAction", "call_tool": "ToolCallAction"}
+_ERROR_TYPES = {"unknown_tool": "tool_not_found", "validation_error": "invalid_args", "format_error": "invalid_args"}
+
+
+def answer(session: Session, kind: str, data: Any) -> Any:
+    """The reply to a request, ready to be encoded."""
+    if kind == "step" and isinstance(data, dict) and "type" in data:
+        return _step_in_mcp_dialect(session, data)
+    result = session.handle(kind, data)
+    return _envelope(result.observation, result) if isinstance(result, StepResult) else result
+
+
+def is_slow(kind: str, data: Any) -> bool:
+    """Parsing a world or writing a file can take seconds, which other sessions mustn't wait for."""
+    return kind == "export" or (kind == "reset" and isinstance(data, dict) and data.get("world") is not None)
+
+
+def tool_result(result: StepResult) -> dict[str, Any]:
+    """A successful call as FastMCP describes it, which is what OpenEnv's clients unpack."""
+    data = result.observation.tool_result
+    text = bytes(data).decode()
+    return {
+        "content": [{"type": "text", "text": text, "annotations": None, "meta": None}],
+        "structured_content": data if text.startswith("{") else {"result": data},
+        "meta": {"reward": result.reward, "done": result.done} if result.done else None,
+        "data": data,
+        "is_error": False,
+    }
+
+
+def _envelope(observation: object, result: StepResult) -> dict[str, Any]:
+    envelope = {"observation": observation, "reward": result.reward, "done": result.done}
+    if result.observation.metadata:
+        envelope["metadata"] = result.observation.metadata
+    return envelope
+
+
+def _step_in_mcp_dialect(session: Session, data: dict[str, Any]) -> dict[str, Any]:
+    fields = dict(data)
+    kind = fields.pop("type")
+    if not isinstance(kind, str) or kind not in _ACTION_TYPES:
+        raise InvalidRequest("An action's type must be list_tools or call_tool.")
+    action = read_request({**fields, "action_type": _ACTION_TYPES[kind]}, MCPAction)
+    result = session.step(action)
+    seen = result.observation
+    if kind == "list_tools":
+        return _envelope({"tools": seen.tools_list, "metadata": seen.metadata}, result)
+    error = None
+    if not seen.success:
+        # This dialect's error has room for a type and a message alone, so the whole payload goes in the message.
+        text = bytes(seen.tool_result).decode()
+        error = {"error_type": _ERROR_TYPES.get(json.decode(text)["error_type"], "execution_error"), "message": text}
+    called = {"tool_name": action.tool_name or "", "result": None if error else tool_result(result), "error": error}
+    return _envelope({**called, "metadata": seen.metadata}, result)

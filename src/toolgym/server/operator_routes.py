@@ -1,0 +1,104 @@
+"""The operator's HTTP routes: sessions, and OpenEnv's reset, step, state and JSON-RPC."""
+
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from toolgym.core.errors import InvalidRequest
+from toolgym.server import openenv
+from toolgym.server.guard import is_operator
+from toolgym.server.rpc import PARSE_ERROR, UNAUTHORIZED, answer_rpc, is_request, rpc_error
+from toolgym.server.sessions import Hosted, Sessions
+from toolgym.server.wire import BadJson, decode, read_body, read_object, respond
+
+DEFAULT_SESSION = "default"
+
+
+class OperatorRoutes:
+    def __init__(self, sessions: Sessions, *, share_default: bool) -> None:
+        """With `share_default`, requests that name no session share one. Strangers on a public server must not."""
+        self._sessions, self._share_default = sessions, share_default
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/sessions", self.create_session, methods=["POST"]),
+            Route("/sessions/{session_id}", self.end_session, methods=["DELETE"]),
+            Route("/reset", self.reset, methods=["POST"]),
+            Route("/step", self.step, methods=["POST"]),
+            Route("/state", self.state),
+            Route("/finish", self.finish, methods=["POST"]),
+            Route("/view", self.view),
+            Route("/mcp", self.rpc, methods=["POST"]),
+        ]
+
+    async def create_session(self, request: Request) -> Response:
+        """Start a session, with reset's arguments. Gives its id, and the agent's URLs and token."""
+        options, sessions = await read_object(request), self._sessions
+        hosted = sessions.create()
+        session = hosted.session
+        try:
+            first = await hosted.run(lambda: session.handle("reset", options), slow=openenv.is_slow("reset", options))
+        except BaseException:
+            await sessions.end(hosted)
+            raise
+        door = sessions.open_door(lambda: session.episode.seat(), hosted)
+        addresses = door.addresses(str(request.base_url).rstrip("/"))
+        return respond({"session_id": hosted.id, **addresses, "prompt": first.observation.prompt})
+
+    async def end_session(self, request: Request) -> Response:
+        """End a session, and close its agent's URLs."""
+        await self._sessions.end(self._sessions.get(request.path_params["session_id"]))
+        return Response(status_code=204)
+
+    async def reset(self, request: Request) -> Response:
+        """Start a new episode in the session."""
+        return await self._answer(request, "reset", await read_object(request))
+
+    async def step(self, request: Request) -> Response:
+        """Take an action. A step that is sent again with the same request_id is applied once."""
+        return await self._answer(request, "step", await read_object(request))
+
+    async def state(self, request: Request) -> Response:
+        """The episode's id, step count and, once it is over, grade."""
+        return await self._answer(request, "state", {})
+
+    async def finish(self, request: Request) -> Response:
+        """End the episode and grade it."""
+        return await self._answer(request, "finish", await read_object(request))
+
+    async def view(self, request: Request) -> Response:
+        """The state before and now, as the playground draws it."""
+        return await self._answer(request, "view", {})
+
+    async def rpc(self, request: Request) -> Response:
+        """OpenEnv's JSON-RPC: sessions, tools/list and tools/call."""
+        try:
+            message = decode(await read_body(request))
+        except BadJson as error:
+            return respond(rpc_error(PARSE_ERROR, str(error)))
+        # `openenv validate` posts an empty object with no token, and needs a 200.
+        if is_request(message) and not is_operator(request.scope):
+            return respond(rpc_error(UNAUTHORIZED, "This needs the operator token.", None, message.get("id")), 401)
+        return respond(await answer_rpc(self._sessions, message))
+
+    async def _answer(self, request: Request, kind: str, body: dict[str, Any]) -> Response:
+        hosted, request_id = self._hosted(request, body.pop("session_id", None)), body.pop("request_id", None)
+        if not isinstance(request_id, str | int | None):
+            raise InvalidRequest("A request_id is a string or an integer.")
+        data = body.get("action", body) if kind == "step" else body
+        reply = await hosted.run(
+            lambda: openenv.answer(hosted.session, kind, data),
+            slow=openenv.is_slow(kind, data),
+            request_id=None if request_id is None else (kind, request_id),
+        )
+        return respond({"metadata": None} | reply if kind in ("reset", "step", "finish") else reply)
+
+    def _hosted(self, request: Request, from_body: object) -> Hosted:
+        sessions = self._sessions
+        if named := from_body or request.query_params.get("session_id") or request.headers.get("x-session-id"):
+            return sessions.get(named)
+        if not self._share_default:
+            return sessions.unlisted()
+        return sessions.find(DEFAULT_SESSION) or sessions.create(session_id=DEFAULT_SESSION)

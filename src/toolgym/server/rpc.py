@@ -1,0 +1,77 @@
+"""OpenEnv's own JSON-RPC at /mcp. It is not standard MCP, which each session serves at a URL of its own."""
+
+from typing import Any
+
+from msgspec import json
+
+from toolgym.core.protocol import MCPAction
+from toolgym.server.openenv import tool_result
+from toolgym.server.sessions import AtCapacity, Hosted, NoSuchSession, Sessions
+
+PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS, TOOL_FAILED = -32700, -32600, -32601, -32602, -32603
+NO_CAPACITY, UNAUTHORIZED = -32000, -32001
+
+
+class _Refused(Exception):
+    def __init__(self, code: int, message: str, data: object = None) -> None:
+        self.code, self.message, self.data = code, message, data
+
+
+def rpc_error(code: int, message: str, data: object = None, request_id: object = None) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message, "data": data}}
+
+
+def is_request(message: Any) -> bool:
+    return (
+        isinstance(message, dict)
+        and message.get("jsonrpc") == "2.0"
+        and isinstance(message.get("method"), str)
+        and isinstance(message.get("params") or {}, dict)
+        and message.keys() <= {"jsonrpc", "method", "params", "id"}
+    )
+
+
+async def answer_rpc(sessions: Sessions, message: Any, attached: Hosted | None = None) -> dict[str, Any]:
+    if not is_request(message):
+        return rpc_error(INVALID_REQUEST, "Expected a JSON-RPC 2.0 request, with jsonrpc, method, params and id.")
+    request_id = message.get("id")
+    try:
+        result = await _result(sessions, message["method"], message.get("params") or {}, attached)
+    except AtCapacity as error:
+        return rpc_error(NO_CAPACITY, str(error), error.counts, request_id)
+    except NoSuchSession as error:
+        return rpc_error(INVALID_PARAMS, str(error), None, request_id)
+    except _Refused as error:
+        return rpc_error(error.code, error.message, error.data, request_id)
+    return {"jsonrpc": "2.0", "id": request_id, "result": result}
+
+
+async def _result(sessions: Sessions, method: str, params: dict[str, Any], attached: Hosted | None) -> object:
+    if method == "openenv/session/create":
+        return {"session_id": sessions.create().id}
+    if method == "openenv/session/close":
+        closing = sessions.get(params.get("session_id"))
+        await sessions.end(closing)
+        return {"session_id": closing.id, "closed": True}
+    if method not in ("tools/list", "tools/call"):
+        raise _Refused(
+            NO_SUCH_METHOD, "No such method here. For standard MCP, use the mcp_url that POST /sessions gives."
+        )
+
+    hosted = sessions.get(params["session_id"]) if params.get("session_id") else attached or sessions.unlisted()
+    session = hosted.session
+    if method == "tools/list":
+        tools = await hosted.run(lambda: session.episode.seat().list_tools())
+        return {
+            "tools": [
+                {"name": t["name"], "description": t["description"], "inputSchema": t["input_schema"]} for t in tools
+            ]
+        }
+    if not isinstance(name := params.get("name"), str):
+        raise _Refused(INVALID_PARAMS, "tools/call needs the tool's name.")
+    result = await hosted.run(lambda: session.step(MCPAction("ToolCallAction", name, params.get("arguments"))))
+    if not result.observation.success:
+        # OpenEnv's client notices no failure but this one.
+        payload = result.observation.tool_result
+        raise _Refused(TOOL_FAILED, json.encode(payload).decode(), payload)
+    return tool_result(result)

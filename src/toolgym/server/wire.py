@@ -1,0 +1,74 @@
+"""JSON in and out, within the server's limits."""
+
+from typing import Any
+
+from msgspec import DecodeError, json
+from starlette.requests import Request
+from starlette.responses import Response
+
+from toolgym.core.errors import ToolgymError, clip
+
+MAX_MESSAGE_BYTES = 16 << 20  # a reset may carry a whole world
+MAX_DEPTH = 100
+
+
+class BadJson(ToolgymError):
+    pass
+
+
+class TooLarge(ToolgymError):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"The request is larger than the limit of {limit:,} bytes. Send less at once.")
+
+
+def decode(text: str | bytes) -> Any:
+    try:
+        value = json.decode(text)
+    except (DecodeError, UnicodeError) as error:
+        raise BadJson(f"Not valid JSON: {clip(str(error))}.") from None
+    except RecursionError:
+        value = None
+    else:
+        if len(text) < 2 * MAX_DEPTH or not _too_deep(value):
+            return value
+    raise BadJson(f"The JSON nests deeper than the limit of {MAX_DEPTH} levels.")
+
+
+def _too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for node in level
+            if isinstance(node, dict | list)
+            for child in (node.values() if isinstance(node, dict) else node)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return False
+    return True
+
+
+async def read_body(request: Request, limit: int = MAX_MESSAGE_BYTES) -> bytes:
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and (len(declared) > 12 or int(declared) > limit):
+        raise TooLarge(limit)
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise TooLarge(limit)
+    return bytes(body)
+
+
+async def read_object(request: Request, limit: int = MAX_MESSAGE_BYTES) -> dict[str, Any]:
+    """No body is an empty object."""
+    body = await read_body(request, limit)
+    value = decode(body) if body.strip() else {}
+    if not isinstance(value, dict):
+        raise BadJson("The body must be a JSON object.")
+    return value
+
+
+def respond(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(json.encode(value), status, headers, media_type="application/json")
