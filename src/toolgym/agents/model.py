@@ -1,7 +1,7 @@
 """The plain agent loop around a language model: ask, run the calls that it makes, and ask again."""
 
 import random
-import time
+from time import sleep
 from typing import Any
 
 from pydantic_ai import exceptions as failures
@@ -68,7 +68,7 @@ class ModelAgent:
                 response = run_async(request, seconds)
             except failures.ModelAPIError as error:
                 pause = self._pause_after(error, tries)
-                time.sleep(pause)
+                sleep(pause)
                 attempt.deadline += pause  # waiting on the provider is not the agent's time
             except failures.AgentRunError as error:
                 raise AgentError(f"The provider's reply could not be used: {_one_line(error)}") from error

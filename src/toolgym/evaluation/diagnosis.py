@@ -1,16 +1,19 @@
 """Says why an episode failed, and at which step, by code alone and with no knowledge of the domain."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from toolgym.core.changes import Goal
 from toolgym.core.grading import Check, Ending, grade
 from toolgym.core.ids import ids_in, unrevealed_ids
+from toolgym.core.toolbox import TASK_TOOLS
 from toolgym.core.trajectory import Grade, Kind, Step
 from toolgym.evaluation.records import CallError, Cause
 
 WRONG_TOOL, MALFORMED, TIME_FORMAT, WRONG_ORDER = "wrong_tool", "malformed_arguments", "time_format", "wrong_order"
-REPEATED, FAULT = "repeated_failed_call", "unhandled_fault"
+REPEATED, FAULT, CALL_AS_TEXT = "repeated_failed_call", "unhandled_fault", "call_written_as_text"
+_NAMED_CALL = re.compile(r'"name"\s*:\s*"([\w-]+)"')
 _BY_ERROR = {
     "unknown_tool": WRONG_TOOL,
     "validation_error": MALFORMED,
@@ -48,7 +51,7 @@ class Diagnosis:
         solution_writes: Sequence[str],
     ) -> tuple[Cause, ...]:
         """Earliest first. `states` holds the state after each write, by the number of steps taken by then."""
-        found = [*self._from_calls(), *self._from_tools(solution_writes), *self._from_checks(verdict, checks, states)]
+        found = [*self._from_calls(), *self._from_tools(solution_writes), *self._from_last_words(), *self._from_checks(verdict, checks, states)]
         firsts: dict[str, Cause] = {}
         for cause in sorted(
             found,
@@ -82,6 +85,15 @@ class Diagnosis:
                 yield Cause(
                     WRONG_TOOL, self._numbers[index], f"used {step.tool}, and never {' or '.join(sorted(unused))}"
                 )
+
+    def _from_last_words(self) -> Iterator[Cause]:
+        """Small models do this, and so does any model behind a server with the wrong chat template."""
+        finish = self._ending.finish
+        tools = {tool.name for tool in (*self._ending.environment.tools, *TASK_TOOLS)}
+        for name in _NAMED_CALL.findall(finish.text) if finish and finish.outcome is None else ():
+            if name in tools:
+                detail = f"its last reply spells out a call to {name}, which the provider didn't return as a call"
+                yield Cause(CALL_AS_TEXT, self._numbers[-1] if self._numbers else None, detail)
 
     def _from_checks(
         self, verdict: Grade, checks: Sequence[Check | Goal], states: Mapping[int, object]

@@ -1,0 +1,175 @@
+import codecs
+from datetime import UTC, date, datetime
+
+import icalendar
+import pytest
+import recurring_ical_events
+
+import toolgym
+from tests.support.office import ANA, BEN, Office, answers, at, guests, world_with
+from tests.support.processes import shared_data
+
+ZONE = """BEGIN:VTIMEZONE
+TZID:Customized Time Zone
+BEGIN:STANDARD
+DTSTART:16010101T030000
+TZOFFSETFROM:{summer}
+TZOFFSETTO:{winter}
+RRULE:FREQ=YEARLY;BYDAY=-1SU;BYMONTH=10
+END:STANDARD
+BEGIN:DAYLIGHT
+DTSTART:16010101T020000
+TZOFFSETFROM:{winter}
+TZOFFSETTO:{summer}
+RRULE:FREQ=YEARLY;BYDAY=-1SU;BYMONTH=3
+END:DAYLIGHT
+END:VTIMEZONE
+"""
+
+
+def event(*lines, uid="u1", summary="Revisión 会議"):
+    return "\n".join(["BEGIN:VEVENT", f"UID:{uid}", f"SUMMARY:{summary}", *lines, "END:VEVENT\n"])
+
+
+def ics(*parts):
+    return "BEGIN:VCALENDAR\nVERSION:2.0\n" + "".join(parts) + "END:VCALENDAR\n"
+
+
+def ana_with(source):
+    return Office(world_with(ana={"ics": str(source), "timeZone": "UTC"})).ana
+
+
+def moment(value):
+    return value.astimezone(UTC) if isinstance(value, datetime) else value
+
+
+def ours(caller):
+    def read(time):
+        return moment(datetime.fromisoformat(time["dateTime"])) if "dateTime" in time else date.fromisoformat(time["date"])
+
+    items = caller.listed(singleEvents=True, timeMax="2028-01-01T00:00:00Z", maxResults=2500)
+    return sorted((str(read(item["start"])), str(read(item["end"])), item.get("summary", "")) for item in items)
+
+
+def theirs(text):
+    found = recurring_ical_events.of(icalendar.Calendar.from_ical(text)).between(datetime(1990, 1, 1, tzinfo=UTC), datetime(2028, 1, 1, tzinfo=UTC))
+    live = (item for item in found if item.get("STATUS") != "CANCELLED")
+    return sorted((str(moment(item.start)), str(moment(item.end)), str(item.get("SUMMARY", ""))) for item in live)
+
+
+def test_real_exports_expand_as_recurring_ical_events_expands_them():
+    paths = sorted(shared_data("ics").glob("*.ics"))
+    assert len(paths) == 18
+    for path in paths:
+        office = Office(world_with(ana={"ics": str(path), "timeZone": "UTC"}))
+        expected = theirs(path.read_bytes())
+        assert expected
+        assert ours(office.ana) == expected, path.name
+        assert ours(ana_with(office.env.export("primary"))) == expected, path.name
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: codecs.BOM_UTF8 + text.encode(),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.encode("utf-16-be"),
+        lambda text: text.encode("utf-16-le"),
+        lambda text: text.encode().replace("ó".encode(), b"\xc3\r\n \xb3"),
+        lambda text: ("\n" + text.replace("\nDT", "\n\ndt").rstrip()).encode(),
+    ],
+)
+def test_a_file_as_people_save_it_loads_like_a_clean_one(tmp_path, save):
+    text = ics(event("DTSTART:20270301T100000Z", "DURATION:PT1H"))
+    (tmp_path / "a.ics").write_bytes(save(text))
+    assert ours(ana_with(tmp_path / "a.ics")) == [("2027-03-01 10:00:00+00:00", "2027-03-01 11:00:00+00:00", "Revisión 会議")]
+
+
+@pytest.mark.parametrize(
+    ("tzid", "definition", "zone", "times"),
+    [
+        ('"Romance Standard Time"', "", "Europe/Paris", ["09:00", "08:00"]),
+        ("/mozilla.org/20050126_1/Europe/Madrid", "", "Europe/Madrid", ["09:00", "08:00"]),
+        ("Customized Time Zone", ZONE.format(winter="+0100", summer="+0200"), "Europe/Berlin", ["09:00", "08:00"]),
+        ("Customized Time Zone", ZONE.format(winter="+0000", summer="+0100"), "Europe/London", ["10:00", "09:00"]),
+        ("Customized Time Zone", ZONE.format(winter="+0110", summer="+0150"), "UTC", ["08:50", "08:10"]),
+    ],
+)
+def test_zones_are_found_by_name_or_by_their_offsets(tzid, definition, zone, times):
+    ana = ana_with(ics(definition, event(f"DTSTART;TZID={tzid}:20270322T100000", "RRULE:FREQ=WEEKLY;UNTIL=20270329T100000")))
+    assert (ana.listed()[0]["start"]["timeZone"], [start[11:16] for start in ana.starts()]) == (zone, times)
+
+
+def test_people_alarms_and_privacy_are_kept():
+    lines = [
+        "DTSTART;VALUE=DATE:20270301",
+        "CLASS:PRIVATE",
+        r"DESCRIPTION:One\, two\nthree",
+        "ORGANIZER;CN=Sam:mailto:Sam@far.example",
+        f'ATTENDEE;CN="Ruiz, Ana";PARTSTAT=ACCEPTED;ROLE=OPT-PARTICIPANT;EMAIL={ANA}:/1234/principal/',
+        "BEGIN:VALARM\nACTION:DISPLAY\nTRIGGER:-PT15M\nEND:VALARM",
+    ]
+    [found] = ana_with(ics(event(*lines))).listed()
+    assert (found["end"], found["visibility"], found["description"]) == ({"date": "2027-03-02"}, "private", "One, two\nthree")
+    assert found["attendees"] == [{"email": ANA, "displayName": "Ruiz, Ana", "self": True, "optional": True, "responseStatus": "accepted"}]
+    assert (found["organizer"]["email"], found["reminders"]["overrides"]) == ("sam@far.example", [{"method": "popup", "minutes": 15}])
+
+
+def test_two_peoples_exports_of_one_meeting_are_linked():
+    text = ics(event("DTSTART:20270301T100000Z", f"ORGANIZER:mailto:{ANA}", f"ATTENDEE:mailto:{BEN}"))
+    office = Office(world_with(ana={"ics": text}, ben={"ics": text}))
+    office.ben.answer(office.ben.listed()[0], "accepted")
+    assert answers(office.ana.listed()[0]) == {BEN: "accepted"}
+
+
+def test_nothing_is_dropped_silently(caplog):
+    parts = [
+        event("DTSTART:20270301T100000Z"),
+        event("DTSTART:20270302T100000Z"),
+        event("DTSTART:20270303T100000Z", "RECURRENCE-ID:20270303T090000Z", uid="no-parent"),
+        "BEGIN:VTODO\nSUMMARY:Buy milk\nEND:VTODO\n",
+    ]
+    assert len(ana_with(ics(*parts)).starts()) == 3
+    assert "1 VTODO" in caplog.text
+    assert "shares its UID" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ([], "no DTSTART"),
+        (["DTSTART:2027-03-01"], "neither a date"),
+        (["DTSTART;TZID=Mars:20270301T100000"], "zone 'Mars'"),
+        (["DTSTART:20270301T100000Z", "DTEND:20270301T090000Z"], "ends before it starts"),
+        (["DTSTART:20270301T100000Z", "RRULE:FREQ=DAILY;INTERVAL=0"], "INTERVAL"),
+        (["DTSTART:20270301T100000Z", "RRULE:FREQ=SECONDLY"], "96 times a day"),
+        (["DTSTART:99990301T100000Z"], "1600 to 2199"),
+        (["DTSTART:20270301T100000Z", "DURATION:soon"], "DURATION"),
+        (["DTSTART:20270301T100000Z", "an unfolded line"], "NAME:value"),
+    ],
+)
+def test_a_broken_file_names_itself_its_event_and_the_cause(tmp_path, lines, cause):
+    (tmp_path / "ana.ics").write_text(ics(event(*lines, summary="Board")))
+    with pytest.raises(toolgym.ToolgymError, match=rf"ana\.ics:\d+: .*'Board'.*{cause}"):
+        ana_with(tmp_path / "ana.ics")
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"", "is empty"), (b"PK\x03\x04", "zip archive"), (b"<html>", "BEGIN:VCALENDAR"), (ics(event())[:-25].encode(), "ends inside")])
+def test_a_file_that_is_not_a_whole_calendar_is_refused(tmp_path, content, cause):
+    (tmp_path / "ana.ics").write_bytes(content)
+    with pytest.raises(toolgym.ToolgymError, match=cause):
+        ana_with(tmp_path / "ana.ics")
+
+
+def test_an_export_reads_back_the_same_here_and_in_another_parser(office):
+    hostile = "A; b, c\\n\r\nEND:VEVENT\nBEGIN:VEVENT " + "é" * 80
+    series = office.cal.weekly("COUNT=6", description=hostile, attendees=[*guests(BEN), {"email": ANA, "displayName": 'An"a:\n;x'}])
+    _, moved, cancelled, *_ = office.cal.instances(series)
+    office.cal.patch(moved, summary="Odd", **at(day="2027-05-05"))
+    office.cal.delete(cancelled)
+    text = office.env.export("primary", user=office.cal.email)
+    assert max(len(line.encode()) for line in text.split("\r\n")) <= 75
+    assert theirs(text) == ours(ana_with(text)) == ours(office.cal)
+    assert ana_with(text).listed()[0]["description"] == hostile.replace("\r", "")

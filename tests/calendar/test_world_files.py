@@ -1,0 +1,107 @@
+import json
+from collections import Counter
+
+import pytest
+import yaml
+
+import toolgym
+from tests.support.office import Caller, answers
+
+WORLD = """\
+now: 2027-02-22T08:00:00Z
+users:
+  - email: ana@example.com
+    name: Ana Muñoz
+    timeZone: Europe/Madrid
+    location: no
+    workingHours: 09:00-17:00
+    events:
+      - {summary: no, description: 1.10, location: 09:00, start: 2027-03-01 9:00, end: 2027-03-01 10:00, attendees: [ben@example.com]}
+      - {summary: 2027-03-02, start: 2027-03-02, guestsCanModify: yes, colorId: 5}
+      - summary: Standup
+        start: 2027-03-03T09:00:00
+        end: 2027-03-03T09:15:00
+        recurrence: RRULE:FREQ=DAILY;COUNT=3
+        exceptions: [{originalStartTime: 2027-03-04 09:00, status: cancelled}]
+  - {email: ben@example.com, timeZone: UTC, scopes: [calendar.events.readonly]}
+"""
+
+
+def load(world):
+    env = toolgym.make("calendar")
+    env.reset(world=world)
+    return Caller(env.actor("ana@example.com")), Caller(env.actor("ben@example.com"))
+
+
+def saved(tmp_path, content, name="world.yaml"):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return tmp_path / name
+
+
+def test_values_that_yaml_would_retype_stay_as_written(tmp_path):
+    ana, ben = load(saved(tmp_path, WORLD))
+    first, second, *_ = ana.listed()
+    assert (first["summary"], first["description"], first["location"]) == ("no", "1.10", "09:00")
+    assert (second["summary"], second["guestsCanModify"], second["end"]) == ("2027-03-02", True, {"date": "2027-03-03"})
+    assert ana.starts() == ["2027-03-01T09:00:00+01:00", "2027-03-02", "2027-03-03T09:00:00+01:00", "2027-03-05T09:00:00+01:00"]
+    assert ana.directory_search(query="munoz")["items"][0]["location"] == "no"
+    assert answers(ben.listed()[0]) == {"ben@example.com": "needsAction"}
+    assert ben.fails("events_list", calendarId=ana.email)[0] == 404
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_a_world_loads_the_same_however_it_was_saved(tmp_path, encoding):
+    clean, _ = load(saved(tmp_path, WORLD))
+    other, _ = load(saved(tmp_path, ("---\n" + WORLD).replace("\n", " \r\n").encode(encoding), "other.yaml"))
+    assert other.listed() == clean.listed()
+
+
+def test_a_world_loads_from_json_or_from_data_that_yaml_has_typed(tmp_path):
+    data = yaml.safe_load("{now: 2027-02-22T08:00:00Z, users: [{email: ana@example.com, events: [{start: 2027-03-01}]}, {email: ben@example.com}]}")
+    for world in (data, saved(tmp_path, json.dumps(data, default=str, indent="\t"), "world.json")):
+        assert load(world)[0].starts() == ["2027-03-01"]
+
+
+def test_a_changed_ics_file_is_read_again(tmp_path):
+    world = saved(tmp_path, "now: 2027-02-22\nusers: [{email: ana@example.com, ics: a.ics}, {email: ben@example.com}]")
+    for day in ("01", "02"):
+        saved(tmp_path, f"BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTART:202703{day}\nEND:VEVENT\nEND:VCALENDAR", "a.ics")
+        assert load(world)[0].starts() == [f"2027-03-{day}"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("timeZone: Europe/Madrid", "timezone: Europe/Madrid", r":5: users\[0\]\.timezone: unknown key\. Did you mean 'timeZone'\?"),
+        ("Europe/Madrid", "Europe/Madird", r":5: .*such as 'Europe/Madrid'"),
+        ("ben@example.com, timeZone", "ana@example.com, timeZone", r":16: .*already taken"),
+        ("events.readonly", "event.readonly", r":16: .*calendar\.events\.readonly"),
+        ("end: 2027-03-01 10:00", "end: 2027-03-01 8:00", r":9: .*time range is empty"),
+        ("2027-03-04 09:00", "2027-03-04 10:00", r":15: .*no instance"),
+        ("now: 2027-02-22T08:00:00Z", "now: 22/02/2027", r":1: now: "),
+        ("now:", "version: 2\nnow:", r":1: .*Upgrade toolgym"),
+        ("    name: Ana", "\tname: Ana", r":4: not valid YAML.*not tabs"),
+        ("    location: no", "    name: Again", r":6: this key is repeated"),
+        ("    location: no", "    ics: missing.ics", r"Cannot read .*missing\.ics"),
+        (WORLD, "", r"is empty"),
+        (WORLD, "[" * 100_000, r"nest"),
+    ],
+    ids=range(13),
+)
+def test_a_broken_world_names_its_line_and_cause(tmp_path, old, new, message):
+    with pytest.raises(toolgym.ToolgymError, match=message):
+        load(saved(tmp_path, WORLD.replace(old, new)))
+
+
+def test_the_bundled_company_is_a_believable_size():
+    env = toolgym.make("calendar")
+    assert "Monday 12 January 2026" in env.reset().observation.prompt
+    me = Caller(env.actor(env.state().user))
+    entries = me.directory_search()["items"]
+    assert Counter(entry["type"] for entry in entries) == {"person": 25, "group": 5, "room": 12}
+    assert len({entry.get("timeZone") for entry in entries} - {None}) == 4
+    people = [Caller(env.actor(entry["email"])) for entry in entries if entry["type"] == "person"]
+    events = [event for person in people for event in person.listed(maxResults=2500)]
+    assert 2_000 < len(events) < 6_000
+    assert any(event.get("visibility") == "private" for event in events)
+    assert {"owner", "reader"} <= {entry["accessRole"] for entry in me.calendars_list()["items"]}

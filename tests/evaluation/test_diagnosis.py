@@ -1,0 +1,109 @@
+"""Plants one fault in each reference solution, and counts how often diagnosis names it."""
+
+import json
+from functools import cache
+
+import pytest
+
+from toolgym.agents.attempt import Attempt
+from toolgym.core.episode import Episode
+from toolgym.core.proof import play
+from toolgym.core.registry import load_environment
+from toolgym.core.trajectory import Call, Finish
+from toolgym.evaluation.plan import describe
+from toolgym.evaluation.recording import make_record
+
+CALENDAR = load_environment("calendar")
+DONE, SILENT = Finish(outcome="done"), Finish()
+
+
+def replaced(call, **changes):
+    return Call(call.tool, call.arguments | changes)
+
+
+def slip(name):
+    return lambda call, episode: dict(CALENDAR.near_misses(episode.state, episode.start.user, call)).get(name)
+
+
+def another_tool(call, episode):
+    if call.tool == "events_patch":
+        times = {"start": {"date": "2027-01-01"}, "end": {"date": "2027-01-02"}}
+        return [Call("events_insert", {"calendarId": call.arguments["calendarId"], **times})]
+    return [Call("calendar_create_event", call.arguments)]
+
+
+def unwritable(call, episode):
+    other = next(email for email in episode.state.users if email != episode.start.user)
+    looked_up = Call("directory_search", {"query": other})
+    return "calendarId" in call.arguments and [looked_up, replaced(call, calendarId=other)]
+
+
+# What takes the place of the solution's last write. Nothing where the fault doesn't apply.
+PLANTS = {
+    "wrong_tool": another_tool,
+    "malformed_arguments": lambda call, _: [Call(call.tool, {"body": call.arguments})],
+    "time_format": lambda call, _: "start" in call.arguments and [replaced(call, start={"dateTime": "3 March, 2pm"})],
+    "permission": unwritable,
+    "wrong_order": lambda call, _: "calendarId" in call.arguments and [replaced(call, calendarId="team-calendar")],
+    "wrong_entity": lambda call, episode: slip("wrong event")(call, episode) or (call.tool.endswith("insert") and slip("wrong calendar")(call, episode)),
+    "wrong_time": slip("wrong hour"),
+    "collateral_damage": slip("stray delete"),
+    "repeated_failed_call": lambda call, _: [replaced(call, unknown=1)] * 3,
+    "unfinished": lambda call, _: [Call("colors_get")],
+    "false_claim": lambda call, _: [Call("colors_get")],
+    "out_of_steps": lambda call, _: [Call("colors_get")] * 80,
+}
+
+
+@cache
+def solved():
+    tasks = [task for task in CALENDAR.suite("calendar").tasks if task.id.endswith(("-1-description", "-2-description"))]
+    runs = [(task, describe(CALENDAR, "1", task)[0], play(CALENDAR, task, task.solution).ending().own_steps) for task in tasks]
+    return [(task, planned, steps) for task, planned, steps in runs if any(step.landed for step in steps)]
+
+
+def diagnose(task, planned, steps, plant, finish=SILENT):
+    episode, states = Episode(CALENDAR, task), {}
+
+    def make(call):
+        episode.call(task.start.user, call.tool, call.arguments)
+        states[len(episode.steps)] = episode.state
+
+    *earlier, last = (Call(step.tool, step.sent()) for step in steps[: max(i for i, step in enumerate(steps) if step.landed) + 1])
+    list(map(make, earlier))
+    planted_at = len(episode.steps) + 1
+    if not (calls := plant(last, episode)):
+        return None, None
+    list(map(make, calls))
+    episode.finish(finish)
+    return make_record(episode, planned, 1, Attempt(episode.seat(), 0), states, "finished", None, 0).outcome, planted_at
+
+
+@pytest.mark.parametrize("cause", PLANTS)
+def test_the_planted_cause_is_named_in_at_least_95_of_100_failures(cause):
+    results = [diagnose(*run, PLANTS[cause], DONE if cause == "false_claim" else SILENT) for run in solved()]
+    failures = [(outcome.causes, step) for outcome, step in results if outcome and not outcome.passed]
+    named = [any(found.name == cause and (found.step or 0) >= step for found in causes) for causes, step in failures]
+    print(cause, sum(named), len(named), sum(causes[0].name == cause for causes, _ in failures), sum(len(causes) for causes, _ in failures))
+    assert len(failures) >= 20
+    assert sum(named) >= 0.95 * len(named)
+    # Naming every cause each time would pass the line above.
+    assert sum(len(causes) for causes, _ in failures) <= 3.2 * len(failures)
+
+
+def test_damage_is_dated_to_the_write_that_did_it():
+    task, planned, steps = next(run for run in solved() if run[0].family == "shift-day")
+    outcome, step = diagnose(task, planned, steps, slip("stray delete"))
+    assert [(cause.name, cause.step) for cause in outcome.causes if cause.name == "collateral_damage"] == [("collateral_damage", step)]
+    assert outcome.steps == step + 1
+
+
+def test_an_error_that_the_agent_got_past_is_not_a_cause():
+    outcome, _ = diagnose(*solved()[0], lambda call, episode: [replaced(call, unknown=1), *slip("wrong hour")(call, episode)])
+    assert [cause.name for cause in outcome.causes] == ["wrong_time"]
+    assert [(error.cause, error.recovered) for error in outcome.call_errors] == [("malformed_arguments", True)]
+
+
+def test_a_call_that_came_back_as_text_is_named():
+    outcome, _ = diagnose(*solved()[0], PLANTS["unfinished"], Finish(json.dumps({"name": "events_insert", "arguments": {}})))
+    assert outcome.causes[0].name == "call_written_as_text"

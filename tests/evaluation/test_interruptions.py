@@ -1,0 +1,98 @@
+"""Real processes, stopped in the middle. The mock provider's log shows what each episode cost."""
+
+import re
+import resource
+import signal
+import subprocess
+import sys
+import threading
+from collections import Counter
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.mock_provider import mock_provider, solver
+from tests.support.processes import TOOLGYM, clean_environment, cli, cli_json, refusal, started, wait_until
+from tests.support.runs import outcomes, records
+
+
+def stalling_after(episodes, gate):
+    """Answers the first few episodes, and keeps the others waiting."""
+    seen = {}
+
+    def brain(turn):
+        if seen.setdefault(turn.prompt, len(seen)) >= episodes:
+            gate.wait(60)
+        return solver(turn)
+
+    return brain
+
+
+def starts(provider):
+    return Counter(turn.prompt for turn in provider.turns if not turn.results)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_loses_no_finished_episode_and_none_is_paid_for_twice(tmp_path, number):
+    gate, path = threading.Event(), tmp_path / "run.db"
+    with mock_provider(stalling_after(5, gate)) as provider:
+        with started([*TOOLGYM, "eval", "calendar-smoke", "--limit", 10, *provider.flags, "--concurrency", 2, "--out", path]) as process:
+            wait_until(lambda: len(starts(provider)) == 7)
+            assert "Another process is writing" in refusal("eval", "--resume", "--out", path)
+            process.send_signal(number)
+            assert process.wait(30) == (-9 if number == signal.SIGKILL else 130)
+        gate.set()
+        assert len(outcomes(path)) == 5
+        assert cli_json("report", path)["missing"] == 5
+        assert cli_json("eval", "--resume", "--out", path)["passed"] == 10
+    assert list(starts(provider).values()) == [1] * 5 + [2] * 2 + [1] * 3
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["run.db", "run.html"]
+
+
+def test_a_full_disk_loses_no_finished_episode(tmp_path):
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (520_000, 520_000))
+
+    path = tmp_path / "run.db"
+    with mock_provider() as provider:
+        command = [*TOOLGYM, "eval", "calendar-smoke", "--trials", "3", *provider.flags, "--out", path]
+        done = subprocess.run(command, env=clean_environment(), preexec_fn=limit_file_size, capture_output=True, text=True)
+        assert (done.returncode, "is full" in done.stderr, "Traceback" in done.stderr) == (2, True, False), done.stderr
+        assert 0 < starts(provider).total() == len(outcomes(path)) < 120
+        assert cli_json("eval", "--resume", "--out", path)["passed"] == starts(provider).total() == 120
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    dask = [sys.executable, "-m", "distributed.cli.dask_scheduler"], [sys.executable, "-m", "distributed.cli.dask_worker"]
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+        scheduler = stack.enter_context(started([*dask[0], *local, "--port", 0], cwd=tmp_path))
+        address = next(found[1] for line in scheduler.stderr if (found := re.search(r"Scheduler at:\s+(\S+)", line)))
+        workers = [stack.enter_context(started([*dask[1], address, *local, "--nthreads", 2, "--no-nanny"], cwd=tmp_path)) for _ in range(2)]
+        for worker in workers:
+            next(line for line in worker.stderr if "Registered to" in line)
+        for process in (scheduler, *workers):
+            threading.Thread(target=process.stderr.read, daemon=True).start()
+        yield address, workers
+
+
+def test_a_cluster_gives_the_same_grades_as_one_machine_even_when_a_worker_is_killed(tmp_path, cluster):
+    address, workers = cluster
+    gate = threading.Event()
+    stall = stalling_after(6, gate)
+    with mock_provider(lambda turn: "No." if "rename" in turn.prompt and stall(turn) else stall(turn)) as provider:
+        arguments = ["eval", "calendar-smoke", "--limit", 16, *provider.flags]
+        with started([*TOOLGYM, *arguments, "--cluster", address, "--out", tmp_path / "spread.db"]) as process:
+            wait_until(lambda: len(starts(provider)) == 10, 120)
+            workers[0].kill()
+            workers[0].wait()
+            gate.set()
+            assert process.wait(120) == 0, process.stderr.read()
+        paid = list(starts(provider).values())
+        assert (paid[:6], 2 in paid[6:10], max(paid)) == ([1] * 6, True, 2)
+        cli(*arguments, "--out", tmp_path / "local.db")
+    spread, local = ([record.detail.trajectory for record in records(tmp_path / name)] for name in ("spread.db", "local.db"))
+    assert spread == local
+    assert {trajectory.grade.passed for trajectory in spread} == {True, False}

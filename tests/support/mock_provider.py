@@ -1,0 +1,166 @@
+"""A loopback stand-in for hosted models, in each provider's documented wire format."""
+
+import json
+import threading
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from toolgym.core.proof import play
+from toolgym.core.registry import load_environment
+
+TOKENS_IN, TOKENS_OUT = 100, 10
+
+
+@dataclass
+class Turn:
+    """A request, whatever its format."""
+
+    prompt: str
+    results: list  # of earlier calls, as text
+    tools: dict  # schemas by name
+    body: dict
+    headers: dict
+
+
+@dataclass
+class Refusal:
+    status: int
+    message: str = "refused"
+    headers: dict = field(default_factory=dict)
+
+
+@cache
+def solutions(suite="calendar-smoke"):
+    calendar = load_environment("calendar")
+    return {
+        task.prompt: [(step.tool, step.sent()) for step in play(calendar, task, task.solution).ending().own_steps]
+        for task in calendar.suite(suite).tasks
+    }
+
+
+def solver(turn):
+    """A model that knows the smoke suite's solutions. A reply is text, a list of (name, arguments), or a Refusal."""
+    return solutions()[turn.prompt][len(turn.results) : len(turn.results) + 1] or "Done."
+
+
+def _text(content):
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
+def _encoded(arguments):
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def _chat(body, ask):
+    said = {role: [_text(m["content"]) for m in body["messages"] if m["role"] == role] for role in ("user", "tool")}
+    text, calls = ask(said["user"][0], said["tool"], {t["function"]["name"]: t["function"]["parameters"] for t in body.get("tools", ())})
+    listed = [{"id": key, "type": "function", "function": {"name": name, "arguments": _encoded(sent)}} for key, name, sent in calls]
+    message = {"role": "assistant", "content": text, **({"tool_calls": listed} if calls else {})}
+    usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
+    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
+    return {"id": "c", "object": "chat.completion", "created": 1, "model": body["model"], "choices": [choice], "usage": usage}
+
+
+def _responses(body, ask):
+    prompt = next(_text(item["content"]) for item in body["input"] if item.get("role") == "user")
+    results = [item["output"] for item in body["input"] if item.get("type") == "function_call_output"]
+    text, calls = ask(prompt, results, {tool["name"]: tool["parameters"] for tool in body["tools"]})
+    output = [{"type": "function_call", "id": f"fc_{key}", "call_id": key, "name": name, "arguments": _encoded(sent)} for key, name, sent in calls]
+    message = {"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": [{"type": "output_text", "text": text, "annotations": []}]}
+    usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
+    return {"id": "r", "object": "response", "created_at": 1, "model": body["model"], "status": "completed", "output": output or [message], "usage": usage}
+
+
+def _anthropic(body, ask):
+    blocks = [block for message in body["messages"] for block in message["content"]]
+    results = [_text(block["content"]) for block in blocks if block["type"] == "tool_result"]
+    text, calls = ask(blocks[0]["text"], results, {tool["name"]: tool["input_schema"] for tool in body["tools"]})
+    content = [{"type": "tool_use", "id": key, "name": name, "input": sent} for key, name, sent in calls] or [{"type": "text", "text": text}]
+    usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
+    stop = {"stop_reason": "tool_use" if calls else "end_turn", "stop_sequence": None}
+    message = {"id": "m", "type": "message", "role": "assistant", "model": body["model"], "content": content, "usage": usage, **stop}
+    if not body.get("stream"):
+        return message
+    events = [{"type": "message_start", "message": message | {"content": [], "stop_reason": None}}]
+    for index, block in enumerate(content):
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])} if calls else {"type": "text_delta", "text": text}
+        events += [
+            {"type": "content_block_start", "index": index, "content_block": block | ({"input": {}} if calls else {"text": ""})},
+            {"type": "content_block_delta", "index": index, "delta": delta},
+            {"type": "content_block_stop", "index": index},
+        ]
+    events += [{"type": "message_delta", "delta": stop, "usage": usage}, {"type": "message_stop"}]
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+
+
+def _gemini(body, ask):
+    parts = [part for content in body["contents"] for part in content["parts"]]
+    results = [json.dumps(part["functionResponse"]["response"]) for part in parts if "functionResponse" in part]
+    declared = [entry for tool in body["tools"] for entry in tool["functionDeclarations"]]
+    text, calls = ask(parts[0]["text"], results, {e["name"]: e.get("parametersJsonSchema") or e["parameters_json_schema"] for e in declared})
+    said = [{"functionCall": {"name": name, "args": sent}} for _, name, sent in calls] or [{"text": text}]
+    usage = {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT}
+    return {"candidates": [{"content": {"role": "model", "parts": said}, "finishReason": "STOP"}], "usageMetadata": usage}
+
+
+_FORMATS = {"/v1/chat/completions": _chat, "/v1/responses": _responses, "/v1/messages": _anthropic, ":generateContent": _gemini}
+
+
+class _Refused(Exception):
+    pass
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version, wbufsize, disable_nagle_algorithm = "HTTP/1.1", -1, True
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+
+        def ask(prompt, results, tools):
+            turn = Turn(prompt, results, tools, body, {name.lower(): value for name, value in self.headers.items()})
+            self.server.turns.append(turn)
+            reply = self.server.brain(turn)
+            if isinstance(reply, Refusal):
+                raise _Refused(reply)
+            if isinstance(reply, list):
+                return None, [(f"call_{len(results) + index}", *call) for index, call in enumerate(reply)]
+            return reply, []
+
+        answer = next((answer for path, answer in _FORMATS.items() if self.path.partition("?")[0].endswith(path)), None)
+        try:
+            if answer is None:
+                raise _Refused(Refusal(404))
+            self._send(200, answer(body, ask), {})
+        except _Refused as refused:
+            [refusal] = refused.args
+            self._send(refusal.status, {"error": {"code": refusal.status, "message": refusal.message}}, refusal.headers)
+
+    def _send(self, status, reply, headers):
+        data = _encoded(reply).encode()
+        kind = "text/event-stream" if isinstance(reply, str) else "application/json"
+        with suppress(OSError):
+            self.send_response(status)
+            for name, value in {"Content-Type": kind, "Content-Length": len(data), **headers}.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def mock_provider(brain=solver):
+    """The server has `url`, `turns`, a `brain` that can be swapped, and `flags` for `toolgym eval`."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        server.brain, server.turns, server.block_on_close = brain, [], False
+        server.handle_error = lambda *_: None  # clients are killed on purpose
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.flags = ["--model", "openai:mock", "--base-url", f"{server.url}/v1"]
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

@@ -1,0 +1,93 @@
+"""Runs the real command, and finds the programs and files that some tests need."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+TOOLGYM = [sys.executable, "-m", "toolgym"]
+
+
+def clean_environment(**variables):
+    """With no real key or endpoint, so that no test can reach a hosted model."""
+    kept = {name: value for name, value in os.environ.items() if not re.search(r"_API_KEY$|_BASE_URL$|^TOOLGYM_|^OPENENV_", name)}
+    return kept | {"COLUMNS": "120", "PYTHONPATH": str(ROOT)} | variables
+
+
+def cli(*arguments, cwd=None, status=0, stdin=None, **variables):
+    command = [*TOOLGYM, *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, env=clean_environment(**variables), input=stdin, capture_output=True, text=True, timeout=600)
+    assert done.returncode == status, done.stderr + done.stdout
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def cli_json(*arguments, **options):
+    return json.loads(cli(*arguments, "--json", **options).stdout)
+
+
+def refusal(*arguments, **options):
+    """The one line that bad input gets."""
+    [line] = cli(*arguments, status=2, **options).stderr.splitlines()
+    return line
+
+
+@contextmanager
+def started(command, cwd=None, **variables):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(list(map(str, command)), cwd=cwd, env=clean_environment(**variables), **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(20)
+            finally:
+                process.kill()
+
+
+@contextmanager
+def run_server(*arguments, **variables):
+    with started([*TOOLGYM, "serve", "--port", "0", *arguments], **variables) as process:
+        said = ""
+        while not (found := re.search(r"http://\S+", said)):
+            line = process.stderr.readline()
+            assert line, said
+            said += line
+        yield SimpleNamespace(url=found[0], process=process, said=said)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+def shared_data(name):
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"the outside test data {name} is not beside the checkout")
+    return path
+
+
+def peer(name, program="python"):
+    """A program from an environment of its own, which `make peers` builds."""
+    path = Path(os.environ.get("PEERS", ROOT / ".venv-peers")) / name / "bin" / program
+    if not path.exists():
+        pytest.skip(f"the peer environment '{name}' is missing; run `make peers`")
+    return path
+
+
+def chromium():
+    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    return path or pytest.skip("Chromium is not on PATH; install it, or set CHROMIUM")

@@ -1,0 +1,105 @@
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import pytest
+
+from tests.support.processes import clean_environment, cli_json
+from toolgym.core.changes import ANYTHING, Goal
+from toolgym.core.proof import chain_length, play, prove
+from toolgym.core.registry import load_environment
+from toolgym.envs.calendar.company.generate import fixed_company
+from toolgym.envs.calendar.company.vocabulary import FIXED_FIRMS
+from toolgym.envs.calendar.rules.search import words
+
+CALENDAR = load_environment("calendar")
+# Whatever changes a request, a world, a reply or a verdict changes this. Give the suite a new version when it does.
+PINNED = {"1": "PIN"}
+
+
+def tasks():
+    return CALENDAR.suite("calendar").tasks
+
+
+def test_every_task_of_the_fixed_suite_is_proven():
+    report = cli_json("tasks", "check")
+    assert (report["problems"], report["without_solution"]) == ([], 0)
+    assert report["right_solutions_passed"]["reference"] == report["tasks"] >= 1_000
+    assert {"update for patch", "another valid choice", "another order", "same instant in another zone"} <= report["right_solutions_passed"].keys()
+    misses = {"wrong hour", "wrong zone", "wrong calendar", "wrong instance", "dropped guest", "duplicate", "stray delete", "missing last step"}
+    assert misses | {"doing nothing", "always refusing", "listing every answer"} <= report["wrong_solutions_failed"].keys()
+
+
+def test_training_tasks_are_proven():
+    report = cli_json("tasks", "check", "--seeds", 600)
+    assert (report["problems"], report["right_solutions_passed"]["reference"]) == ([], 600)
+
+
+def test_the_proof_catches_a_lax_grader_and_an_unfair_solution():
+    task = CALENDAR.task("create-event-1-id")
+    [goal] = task.checks
+    assert isinstance(goal, Goal)
+    assert "wrong hour passes" in prove(CALENDAR, replace(task, checks=[replace(goal, start=ANYTHING)])).problems
+    unfair = replace(CALENDAR.task("create-event-1-description"), solution=task.solution)
+    assert any("nothing had revealed" in problem for problem in prove(CALENDAR, unfair).problems)
+
+
+def test_the_suite_has_many_families_and_long_chains():
+    chains = defaultdict(list)
+    for task in tasks():
+        if task.variant in ("name", "description"):
+            chains[task.family].append(chain_length(play(CALENDAR, task, task.solution)))
+    assert len(chains) >= 36
+    assert sum(min(lengths) >= 8 for lengths in chains.values()) >= 8
+    assert max(min(lengths) for lengths in chains.values()) >= 15
+    assert Counter(task.variant for task in CALENDAR.suite("calendar-smoke").tasks) == {"id": 20, "description": 20}
+
+
+def test_twins_share_their_world_and_differ_in_one_factor():
+    by_id = {task.id: task for task in tasks()}
+    assert len(by_id) == len(tasks())
+    for task in tasks():
+        if base := by_id.get(task.twin_of):
+            differences = {
+                "request": task.request != base.request,
+                "hazards": bool(task.hazards),
+                "events": any(task.start.state.stores[name].by_id != store.by_id for name, store in base.start.state.stores.items() if store.revision),
+                "access": (task.start.state.calendars, task.start.state.users) != (base.start.state.calendars, base.start.state.users),
+            }
+            factor = {"name": "request", "description": "request", "permission": "access"}.get(task.variant, "hazards")
+            assert [name for name, differs in differences.items() if differs] == [factor], task.id
+
+
+@pytest.mark.parametrize("index", range(len(FIXED_FIRMS)))
+def test_a_description_fits_one_thing_has_rivals_and_is_not_its_name(index):
+    company = fixed_company(index)
+    descriptions = [phrase for calendar in company.calendars for phrase in calendar.in_words]
+    assert len(set(descriptions)) == len(descriptions)
+    for calendar in company.calendars:
+        assert not any(set(words(calendar.name)) & set(words(phrase)) for phrase in calendar.in_words)
+        assert sum(other.project == calendar.project for other in company.calendars) >= 3
+    assert len({(person.title, person.office) for person in company.people}) == len(company.people)
+    assert len({person.title for person in company.people}) < len(company.people)
+
+
+def test_training_requests_almost_never_repeat_and_share_no_company_with_the_suite():
+    trained = [CALENDAR.training_task(seed) for seed in range(1_000)]
+    assert len({task.request for task in trained}) >= 995
+    assert {task.family for task in trained} == {task.family for task in tasks()}
+    domains = [{task.start.user.partition("@")[2] for task in group} for group in (trained, tasks())]
+    assert domains[0].isdisjoint(domains[1])
+
+
+def content_hash(*arguments, **variables):
+    command = [sys.executable, "-m", "tests.tasks.content_hash", *arguments]
+    return subprocess.run(command, env=clean_environment(**variables), capture_output=True, text=True, check=True).stdout.strip()
+
+
+def test_the_suites_content_is_pinned_to_its_version():
+    assert content_hash("suite", PYTHONHASHSEED="random", TZ="Asia/Kathmandu") == PINNED[CALENDAR.suite("calendar").version]
+
+
+def test_a_seed_gives_the_same_bytes_under_any_hash_seed_zone_and_date():
+    first = content_hash("seeds", PYTHONHASHSEED="1", TZ="UTC")
+    assert content_hash("seeds", "2041-07-04", PYTHONHASHSEED="2", TZ="Pacific/Auckland", PYTHONTZPATH="", LC_ALL="C") == first
