@@ -7,7 +7,9 @@ from hypothesis import HealthCheck, settings
 from tests.support.office import Office
 from tests.support.processes import chromium, run_server
 
-settings.register_profile("quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("quick")
 
 
@@ -23,7 +25,11 @@ def pytest_runtest_makereport(item, call):
 def no_hidden_crashes(request, caplog):
     """A tool that crashes gives the agent a tidy 500, which a test could easily overlook."""
     yield
-    crashes = [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR and record.name.startswith("toolgym")]
+    crashes = [
+        record
+        for record in caplog.get_records("call")
+        if record.levelno >= logging.ERROR and record.name.startswith("toolgym")
+    ]
     assert bool(crashes) == bool(request.node.get_closest_marker("crashes")), crashes
 
 
@@ -45,10 +51,15 @@ def page():
 
     executable, problems = chromium(), []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=["--disable-background-networking", "--disable-quic"])
+        browser = playwright.chromium.launch(
+            executable_path=executable, args=["--disable-background-networking", "--disable-quic"]
+        )
         page = browser.new_page(viewport={"width": 1280, "height": 900})
         page.on("pageerror", problems.append)
-        page.on("request", lambda request: request.url.startswith(("file:", "http://127.0.0.1:")) or problems.append(request.url))
+        page.on(
+            "request",
+            lambda request: request.url.startswith(("file:", "http://127.0.0.1:")) or problems.append(request.url),
+        )
         yield page
         browser.close()
     assert problems == []

@@ -105,7 +105,12 @@ def test_a_masked_event_has_no_summary_at_all(office):
 
 @pytest.mark.parametrize(
     ("kind", "value", "reaches"),
-    [("user", BEN, [BEN]), ("group", GROUP, [BEN, CAL]), ("domain", "other.example", [ZOE]), ("default", None, [BEN, CAL, ZOE])],
+    [
+        ("user", BEN, [BEN]),
+        ("group", GROUP, [BEN, CAL]),
+        ("domain", "other.example", [ZOE]),
+        ("default", None, [BEN, CAL, ZOE]),
+    ],
 )
 def test_grants_reach_users_groups_domains_and_everyone(office, kind, value, reaches):
     office.ana.share("reader", value, kind)
@@ -124,14 +129,20 @@ def test_a_calendar_holds_at_most_6000_rules():
     rules = [{"user": f"u{number}@example.com", "role": "reader"} for number in range(acl.MAX_RULES - 2)]
     ana = Office(world_with(ana={"acl": rules})).ana
     ana.share("reader")
-    assert ana.fails("acl_insert", calendarId="primary", role="reader", scope={"type": "default"}) == (403, "quotaExceeded")
+    assert ana.fails("acl_insert", calendarId="primary", role="reader", scope={"type": "default"}) == (
+        403,
+        "quotaExceeded",
+    )
     assert ana.share("writer")["role"] == "writer"
 
 
 def test_a_deleted_rule_lists_as_role_none(office):
     office.ana.acl_delete(calendarId="primary", ruleId=office.ana.share("reader")["id"])
     assert [rule["role"] for rule in office.ana.acl_list(calendarId="primary")["items"]] == ["owner"]
-    assert [rule["role"] for rule in office.ana.acl_list(calendarId="primary", showDeleted=True)["items"]] == ["owner", "none"]
+    assert [rule["role"] for rule in office.ana.acl_list(calendarId="primary", showDeleted=True)["items"]] == [
+        "owner",
+        "none",
+    ]
     assert office.ben.fails("events_list", calendarId=ANA) == (404, "notFound")
 
 
@@ -195,7 +206,9 @@ def test_hidden_guests_and_the_source_stay_hidden(office):
 
 def test_every_method_takes_exactly_googles_scopes():
     ours = {tool.name: set(tool.scopes) for tool in TOOLS if tool.route}
-    assert ours == {name: {scope.rpartition("/")[2] for scope in method["scopes"]} for name, method in methods().items()}
+    assert ours == {
+        name: {scope.rpartition("/")[2] for scope in method["scopes"]} for name, method in methods().items()
+    }
 
 
 def test_a_token_without_the_scope_is_refused_whatever_the_role():
@@ -221,7 +234,9 @@ def test_narrow_scopes_reach_only_their_calendars(scope, own, shared, public):
     for calendar in (ANA, TEAM):
         office.ana.add(calendar)
     results = [office.ben.attempt("events_list", calendarId=name).tool_result for name in (BEN, ANA, TEAM)]
-    seen = [result.get("http_status") or ("details" if "summary" in result["items"][0] else "times") for result in results]
+    seen = [
+        result.get("http_status") or ("details" if "summary" in result["items"][0] else "times") for result in results
+    ]
     assert seen == [own, shared, public]
 
 
@@ -256,7 +271,9 @@ FILTERS = {"q": "xsecret", "privateExtendedProperty": ["k=xsecret"], "sharedExte
     role=st.sampled_from(ROLES[:4]),
     visibility=st.sampled_from(["default", "private", "confidential"]),
     history=st.lists(st.sampled_from(["edit one", "cancel one", "cancel all", "rename"]), unique=True),
-    flags=st.fixed_dictionaries({}, optional={"singleEvents": st.booleans(), "showDeleted": st.booleans(), "maxAttendees": st.just(1)}),
+    flags=st.fixed_dictionaries(
+        {}, optional={"singleEvents": st.booleans(), "showDeleted": st.booleans(), "maxAttendees": st.just(1)}
+    ),
 )
 def test_no_reply_or_error_holds_text_that_the_caller_may_not_see(role, visibility, history, flags):
     office = Office()
@@ -275,15 +292,28 @@ def test_no_reply_or_error_holds_text_that_the_caller_may_not_see(role, visibili
     for action in history:
         actions[action]()
 
-    calls = [("events_list", flags), ("events_list", {"syncToken": token}), ("events_list", {"updatedMin": "2027-02-22T00:00:00Z"})]
-    calls += [("events_insert", {**at(), "id": series["id"]}), ("events_import", {**at(), "iCalUID": series["iCalUID"]})]
+    calls = [
+        ("events_list", flags),
+        ("events_list", {"syncToken": token}),
+        ("events_list", {"updatedMin": "2027-02-22T00:00:00Z"}),
+    ]
+    calls += [
+        ("events_insert", {**at(), "id": series["id"]}),
+        ("events_import", {**at(), "iCalUID": series["iCalUID"]}),
+    ]
     for event in (series, first, second):
         named = {"eventId": event["id"]}
         calls += [(tool, named) for tool in ("events_get", "events_instances", "events_patch", "events_delete")]
         calls += [("events_update", named | at()), ("events_move", named | {"destination": "primary"})]
     shown = [ben.attempt(tool, calendarId=ANA, **arguments).tool_result for tool, arguments in calls]
-    shown += [ben.freebusy_query(**MARCH, items=[{"id": ANA}]), ben.listed(), office.env.export(ANA, user=BEN) if role != "none" else ""]
+    shown += [
+        ben.freebusy_query(**MARCH, items=[{"id": ANA}]),
+        ben.listed(),
+        office.env.export(ANA, user=BEN) if role != "none" else "",
+    ]
     assert "xsecret" not in json.dumps(shown)
     for name, value in FILTERS.items():
-        assert not ben.attempt("events_list", calendarId=ANA, showDeleted=True, **{name: value}).tool_result.get("items")
+        assert not ben.attempt("events_list", calendarId=ANA, showDeleted=True, **{name: value}).tool_result.get(
+            "items"
+        )
         assert ana.listed(showDeleted=True, **{name: value})

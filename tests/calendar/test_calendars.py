@@ -12,7 +12,12 @@ def test_metadata_is_shared_and_list_entries_are_personal(office):
     office.ben.calendar_list_insert(id=TEAM, summaryOverride="Theirs", colorId="3")
     office.ana.calendars_patch(calendarId=TEAM, summary="Squad")
     entry = office.ben.calendar_list_get(calendarId=TEAM)
-    assert (entry["summary"], entry["summaryOverride"], entry["colorId"], entry["accessRole"]) == ("Squad", "Theirs", "3", "reader")
+    assert (entry["summary"], entry["summaryOverride"], entry["colorId"], entry["accessRole"]) == (
+        "Squad",
+        "Theirs",
+        "3",
+        "reader",
+    )
     assert "summaryOverride" not in office.ana.calendar_list_get(calendarId=TEAM)
 
 
@@ -64,12 +69,17 @@ def test_losing_access_shows_as_a_deletion_in_the_lists_sync(office):
     token = office.ben.calendars_list()["nextSyncToken"]
     acl_token = office.ana.acl_list(calendarId=TEAM)["nextSyncToken"]
     office.ana.acl_delete(calendarId=TEAM, ruleId=rule["id"])
-    assert [(entry["id"], entry["deleted"]) for entry in office.ben.calendars_list(syncToken=token)["items"]] == [(TEAM, True)]
+    assert [(entry["id"], entry["deleted"]) for entry in office.ben.calendars_list(syncToken=token)["items"]] == [
+        (TEAM, True)
+    ]
     assert [rule["role"] for rule in office.ana.acl_list(calendarId=TEAM, syncToken=acl_token)["items"]] == ["none"]
 
 
 def test_working_hours_belong_to_primary_calendars(office):
-    hours = {"workingHoursEnabled": True, "availableTimes": [{"dayOfWeek": "monday", "periodStart": 540, "periodEnd": 1020}]}
+    hours = {
+        "workingHoursEnabled": True,
+        "availableTimes": [{"dayOfWeek": "monday", "periodStart": 540, "periodEnd": 1020}],
+    }
     assert office.ana.calendars_patch(calendarId="primary", workingHours=hours)["workingHours"] == hours
     assert office.ana.fails("calendars_patch", calendarId=TEAM, workingHours=hours)[0] == 400
 
@@ -100,7 +110,9 @@ def test_rgb_colours_need_their_flag(office):
 
 
 def test_labels_replace_colours_at_version_one(office):
-    calendar = office.ana.calendars_patch(calendarId="primary", labelProperties={"eventLabels": [{"backgroundColor": "#039be5"}]})
+    calendar = office.ana.calendars_patch(
+        calendarId="primary", labelProperties={"eventLabels": [{"backgroundColor": "#039be5"}]}
+    )
     both = {"colorId": "2", "eventLabelId": calendar["labelProperties"]["eventLabels"][0]["id"]}
     assert both.keys() & office.ana.add(**both).keys() == {"colorId"}
     assert both.keys() & office.ana.add(**both, eventLabelVersion=1).keys() == {"eventLabelId"}
@@ -109,7 +121,13 @@ def test_labels_replace_colours_at_version_one(office):
 
 @pytest.mark.parametrize(
     ("arguments", "found"),
-    [({"query": "ru"}, [ANA]), ({"query": "RUÍZ ana"}, [ANA]), ({"query": "eng"}, [GROUP]), ({"type": "room"}, [ROOM]), ({"query": "zoe"}, [])],
+    [
+        ({"query": "ru"}, [ANA]),
+        ({"query": "RUÍZ ana"}, [ANA]),
+        ({"query": "eng"}, [GROUP]),
+        ({"type": "room"}, [ROOM]),
+        ({"query": "zoe"}, []),
+    ],
 )
 def test_the_directory_finds_the_organizations_own_by_prefix(office, arguments, found):
     assert [entry["email"] for entry in office.ben.directory_search(**arguments)["items"]] == found
@@ -118,7 +136,9 @@ def test_the_directory_finds_the_organizations_own_by_prefix(office, arguments, 
 HOOK = {"id": "c-1", "type": "web_hook", "address": "https://hook.example/in"}
 
 
-@pytest.mark.parametrize("change", [{"id": "x" * 65}, {"type": "email"}, {"address": "http://hook.example"}, {"expiration": "1"}])
+@pytest.mark.parametrize(
+    "change", [{"id": "x" * 65}, {"type": "email"}, {"address": "http://hook.example"}, {"expiration": "1"}]
+)
 def test_a_watch_needs_a_short_id_a_web_hook_and_https(office, change):
     assert office.ana.fails("events_watch", calendarId="primary", **HOOK | change)[0] == 400
 

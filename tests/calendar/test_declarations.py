@@ -32,7 +32,9 @@ def keywords(schema):
     return set(schema).union(*map(keywords, children))
 
 
-@pytest.mark.parametrize(("tools", "count", "most_bytes"), [(None, 39, 55_000), (["common"], len(COMMON_TOOLS), 20_000)])
+@pytest.mark.parametrize(
+    ("tools", "count", "most_bytes"), [(None, 39, 55_000), (["common"], len(COMMON_TOOLS), 20_000)]
+)
 def test_tool_lists_are_portable_and_small(tools, count, most_bytes):
     env = toolgym.make("calendar")
     env.reset(tools=tools)

@@ -1,6 +1,20 @@
 import pytest
 
-from tests.support.office import ANA, BEN, CAL, GROUP, ROOM, STRANGER, TEAM, ZOE, Office, answers, at, guests, world_with
+from tests.support.office import (
+    ANA,
+    BEN,
+    CAL,
+    GROUP,
+    ROOM,
+    STRANGER,
+    TEAM,
+    ZOE,
+    Office,
+    answers,
+    at,
+    guests,
+    world_with,
+)
 
 
 def test_guests_hold_copies_under_one_id_and_self_marks_the_calendar(office):
@@ -13,7 +27,12 @@ def test_guests_hold_copies_under_one_id_and_self_marks_the_calendar(office):
 
 def test_organizers_edits_flow_out_and_only_answers_flow_back(office):
     event = office.ana.add(attendees=guests(BEN, CAL), colorId="1")
-    personal = {"colorId": "5", "transparency": "transparent", "extendedProperties": {"private": {"mine": "1"}}, "reminders": {"useDefault": False}}
+    personal = {
+        "colorId": "5",
+        "transparency": "transparent",
+        "extendedProperties": {"private": {"mine": "1"}},
+        "reminders": {"useDefault": False},
+    }
     office.ben.patch(event, **personal)
     office.ben.answer(event, "accepted", comment="Yes")
     office.ana.patch(event, summary="Moved", **at("12:00", "13:00"))
@@ -57,7 +76,10 @@ def test_invitation_settings_keep_an_event_off_the_calendar_until_answered():
     office = Office(world_with(ben={"invitations": "fromDomain"}))
     office.ana.add(attendees=guests(BEN), summary="Known")
     unknown = office.zoe.add(attendees=guests(BEN), summary="Unknown")
-    assert ([item["summary"] for item in office.ben.listed()], len(office.ben.listed(showHiddenInvitations=True))) == (["Known"], 2)
+    assert ([item["summary"] for item in office.ben.listed()], len(office.ben.listed(showHiddenInvitations=True))) == (
+        ["Known"],
+        2,
+    )
     office.ben.answer(unknown, "accepted")
     assert len(office.ben.listed()) == 2
 
@@ -74,9 +96,15 @@ def test_a_malformed_email_is_invalid(office, email):
 
 
 def test_a_room_answers_afterwards_by_whether_it_is_free(office):
-    first, clash, after = (office.ana.add(attendees=guests(ROOM), **times) for times in (at(), at("10:30", "11:30"), at("11:00", "12:00")))
+    first, clash, after = (
+        office.ana.add(attendees=guests(ROOM), **times) for times in (at(), at("10:30", "11:30"), at("11:00", "12:00"))
+    )
     assert answers(first) == {ROOM: "needsAction"}
-    assert [answers(office.ana.get(event))[ROOM] for event in (first, clash, after)] == ["accepted", "declined", "accepted"]
+    assert [answers(office.ana.get(event))[ROOM] for event in (first, clash, after)] == [
+        "accepted",
+        "declined",
+        "accepted",
+    ]
     office.ana.patch(clash, **at("15:00", "16:00"))
     assert answers(office.ana.get(clash)) == {ROOM: "accepted"}
 
@@ -89,18 +117,28 @@ def test_an_organizer_cannot_answer_for_a_room(office):
 
 def test_a_room_declines_those_who_may_not_book_it():
     office = Office(world_with(rooms=[{"email": ROOM, "name": "Oak", "bookableBy": [GROUP]}]))
-    assert [answers(caller.get(caller.add(attendees=guests(ROOM))))[ROOM] for caller in (office.ana, office.ben)] == ["declined", "accepted"]
+    assert [answers(caller.get(caller.add(attendees=guests(ROOM))))[ROOM] for caller in (office.ana, office.ben)] == [
+        "declined",
+        "accepted",
+    ]
 
 
 def test_a_room_declines_only_the_instances_that_clash(office):
     office.ben.add(attendees=guests(ROOM), **at("09:00", "10:00", "2027-03-08"))
     series = office.ana.weekly(attendees=guests(ROOM))
-    assert [answers(item)[ROOM] for item in office.ana.instances(series)] == ["accepted", "declined", "accepted", "accepted"]
+    assert [answers(item)[ROOM] for item in office.ana.instances(series)] == [
+        "accepted",
+        "declined",
+        "accepted",
+        "accepted",
+    ]
 
 
 def test_resource_can_be_set_only_when_an_attendee_is_first_added(office):
     event = office.ana.add(attendees=[{"email": STRANGER, "resource": True}, {"email": BEN}])
-    changed = office.ana.patch(event, attendees=[{"email": STRANGER, "resource": False}, {"email": BEN, "resource": True}])
+    changed = office.ana.patch(
+        event, attendees=[{"email": STRANGER, "resource": False}, {"email": BEN, "resource": True}]
+    )
     assert [guest.get("resource", False) for guest in changed["attendees"]] == [True, False]
 
 

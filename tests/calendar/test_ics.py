@@ -45,14 +45,18 @@ def moment(value):
 
 def ours(caller):
     def read(time):
-        return moment(datetime.fromisoformat(time["dateTime"])) if "dateTime" in time else date.fromisoformat(time["date"])
+        return (
+            moment(datetime.fromisoformat(time["dateTime"])) if "dateTime" in time else date.fromisoformat(time["date"])
+        )
 
     items = caller.listed(singleEvents=True, timeMax="2028-01-01T00:00:00Z", maxResults=2500)
     return sorted((str(read(item["start"])), str(read(item["end"])), item.get("summary", "")) for item in items)
 
 
 def theirs(text):
-    found = recurring_ical_events.of(icalendar.Calendar.from_ical(text)).between(datetime(1990, 1, 1, tzinfo=UTC), datetime(2028, 1, 1, tzinfo=UTC))
+    found = recurring_ical_events.of(icalendar.Calendar.from_ical(text)).between(
+        datetime(1990, 1, 1, tzinfo=UTC), datetime(2028, 1, 1, tzinfo=UTC)
+    )
     live = (item for item in found if item.get("STATUS") != "CANCELLED")
     return sorted((str(moment(item.start)), str(moment(item.end)), str(item.get("SUMMARY", ""))) for item in live)
 
@@ -84,7 +88,9 @@ def test_real_exports_expand_as_recurring_ical_events_expands_them():
 def test_a_file_as_people_save_it_loads_like_a_clean_one(tmp_path, save):
     text = ics(event("DTSTART:20270301T100000Z", "DURATION:PT1H"))
     (tmp_path / "a.ics").write_bytes(save(text))
-    assert ours(ana_with(tmp_path / "a.ics")) == [("2027-03-01 10:00:00+00:00", "2027-03-01 11:00:00+00:00", "Revisión 会議")]
+    assert ours(ana_with(tmp_path / "a.ics")) == [
+        ("2027-03-01 10:00:00+00:00", "2027-03-01 11:00:00+00:00", "Revisión 会議")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +104,9 @@ def test_a_file_as_people_save_it_loads_like_a_clean_one(tmp_path, save):
     ],
 )
 def test_zones_are_found_by_name_or_by_their_offsets(tzid, definition, zone, times):
-    ana = ana_with(ics(definition, event(f"DTSTART;TZID={tzid}:20270322T100000", "RRULE:FREQ=WEEKLY;UNTIL=20270329T100000")))
+    ana = ana_with(
+        ics(definition, event(f"DTSTART;TZID={tzid}:20270322T100000", "RRULE:FREQ=WEEKLY;UNTIL=20270329T100000"))
+    )
     assert (ana.listed()[0]["start"]["timeZone"], [start[11:16] for start in ana.starts()]) == (zone, times)
 
 
@@ -112,9 +120,18 @@ def test_people_alarms_and_privacy_are_kept():
         "BEGIN:VALARM\nACTION:DISPLAY\nTRIGGER:-PT15M\nEND:VALARM",
     ]
     [found] = ana_with(ics(event(*lines))).listed()
-    assert (found["end"], found["visibility"], found["description"]) == ({"date": "2027-03-02"}, "private", "One, two\nthree")
-    assert found["attendees"] == [{"email": ANA, "displayName": "Ruiz, Ana", "self": True, "optional": True, "responseStatus": "accepted"}]
-    assert (found["organizer"]["email"], found["reminders"]["overrides"]) == ("sam@far.example", [{"method": "popup", "minutes": 15}])
+    assert (found["end"], found["visibility"], found["description"]) == (
+        {"date": "2027-03-02"},
+        "private",
+        "One, two\nthree",
+    )
+    assert found["attendees"] == [
+        {"email": ANA, "displayName": "Ruiz, Ana", "self": True, "optional": True, "responseStatus": "accepted"}
+    ]
+    assert (found["organizer"]["email"], found["reminders"]["overrides"]) == (
+        "sam@far.example",
+        [{"method": "popup", "minutes": 15}],
+    )
 
 
 def test_two_peoples_exports_of_one_meeting_are_linked():
@@ -156,7 +173,15 @@ def test_a_broken_file_names_itself_its_event_and_the_cause(tmp_path, lines, cau
         ana_with(tmp_path / "ana.ics")
 
 
-@pytest.mark.parametrize(("content", "cause"), [(b"", "is empty"), (b"PK\x03\x04", "zip archive"), (b"<html>", "BEGIN:VCALENDAR"), (ics(event())[:-25].encode(), "ends inside")])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"PK\x03\x04", "zip archive"),
+        (b"<html>", "BEGIN:VCALENDAR"),
+        (ics(event())[:-25].encode(), "ends inside"),
+    ],
+)
 def test_a_file_that_is_not_a_whole_calendar_is_refused(tmp_path, content, cause):
     (tmp_path / "ana.ics").write_bytes(content)
     with pytest.raises(toolgym.ToolgymError, match=cause):
@@ -165,7 +190,9 @@ def test_a_file_that_is_not_a_whole_calendar_is_refused(tmp_path, content, cause
 
 def test_an_export_reads_back_the_same_here_and_in_another_parser(office):
     hostile = "A; b, c\\n\r\nEND:VEVENT\nBEGIN:VEVENT " + "é" * 80
-    series = office.cal.weekly("COUNT=6", description=hostile, attendees=[*guests(BEN), {"email": ANA, "displayName": 'An"a:\n;x'}])
+    series = office.cal.weekly(
+        "COUNT=6", description=hostile, attendees=[*guests(BEN), {"email": ANA, "displayName": 'An"a:\n;x'}]
+    )
     _, moved, cancelled, *_ = office.cal.instances(series)
     office.cal.patch(moved, summary="Odd", **at(day="2027-05-05"))
     office.cal.delete(cancelled)

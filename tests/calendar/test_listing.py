@@ -34,14 +34,22 @@ def test_bounds_need_an_offset(office, bound):
 
 def test_all_day_events_match_in_the_calendars_zone_or_the_asked_one(office):
     office.ben.add(**all_day("2027-03-01", "2027-03-02"))
-    assert [len(office.ben.listed(timeMin="2027-03-02T02:00:00Z", **zone)) for zone in ({}, {"timeZone": "UTC"})] == [1, 0]
+    assert [len(office.ben.listed(timeMin="2027-03-02T02:00:00Z", **zone)) for zone in ({}, {"timeZone": "UTC"})] == [
+        1,
+        0,
+    ]
 
 
 def test_a_list_has_parents_and_exceptions_unless_expanded(office):
     series = office.ana.weekly()
     odd = office.ana.patch(office.ana.instances(series)[1], summary="Odd")
     assert [item["id"] for item in office.ana.listed()] == [series["id"], odd["id"]]
-    assert [item["summary"] for item in office.ana.listed(singleEvents=True, orderBy="startTime")] == ["Review", "Odd", "Review", "Review"]
+    assert [item["summary"] for item in office.ana.listed(singleEvents=True, orderBy="startTime")] == [
+        "Review",
+        "Odd",
+        "Review",
+        "Review",
+    ]
     assert office.ana.fails("events_list", calendarId="primary", orderBy="startTime")[0] == 400
 
 
@@ -51,9 +59,15 @@ def test_cancelled_events_are_listed_on_request_but_cancelled_instances_always(o
     for event in (single, second):
         office.ana.delete(event)
     _, stub = office.ana.listed()
-    assert (stub["id"], stub.keys()) == (second["id"], {"kind", "etag", "id", "status", "recurringEventId", "originalStartTime"})
+    assert (stub["id"], stub.keys()) == (
+        second["id"],
+        {"kind", "etag", "id", "status", "recurringEventId", "originalStartTime"},
+    )
     assert len(office.ana.listed(showDeleted=True)) == len(office.ana.listed(updatedMin="2027-02-22T00:00:00Z")) == 3
-    assert office.ana.fails("events_list", calendarId="primary", updatedMin="2026-01-01T00:00:00Z") == (410, "updatedMinTooLongAgo")
+    assert office.ana.fails("events_list", calendarId="primary", updatedMin="2026-01-01T00:00:00Z") == (
+        410,
+        "updatedMinTooLongAgo",
+    )
 
 
 def test_declined_invitations_are_still_listed(office):
@@ -63,10 +77,23 @@ def test_declined_invitations_are_still_listed(office):
 
 @pytest.mark.parametrize(
     ("query", "count"),
-    [("budget", 1), ("budg", 0), ("CAFE numbers", 1), ("ode", 1), (BEN, 1), ("ruiz", 2), ("lisbon", 1), ('"review budget"', 0), ("会議", 1), ("budget nowhere", 0)],
+    [
+        ("budget", 1),
+        ("budg", 0),
+        ("CAFE numbers", 1),
+        ("ode", 1),
+        (BEN, 1),
+        ("ruiz", 2),
+        ("lisbon", 1),
+        ('"review budget"', 0),
+        ("会議", 1),
+        ("budget nowhere", 0),
+    ],
 )
 def test_search_matches_whole_words_in_every_documented_field(office, query, count):
-    office.ana.add(summary="Budget review", description="Bring numbers 予算会議", location="Café", attendees=guests(BEN))
+    office.ana.add(
+        summary="Budget review", description="Bring numbers 予算会議", location="Café", attendees=guests(BEN)
+    )
     office.ana.add(**WORKING, summary="Elsewhere")
     assert len(office.ana.listed(q=query)) == count
 
@@ -74,15 +101,25 @@ def test_search_matches_whole_words_in_every_documented_field(office, query, cou
 def test_filters_by_type_uid_and_property(office):
     event = office.ana.add(extendedProperties={"private": {"a": "1"}, "shared": {"b": "2=3"}})
     office.ana.add(**WORKING)
-    for query in ({"eventTypes": ["default"]}, {"iCalUID": event["iCalUID"]}, {"privateExtendedProperty": ["a=1"]}, {"sharedExtendedProperty": ["b=2=3"]}):
+    for query in (
+        {"eventTypes": ["default"]},
+        {"iCalUID": event["iCalUID"]},
+        {"privateExtendedProperty": ["a=1"]},
+        {"sharedExtendedProperty": ["b=2=3"]},
+    ):
         assert office.ana.listed(**query) == [event]
 
 
 def test_pages_have_googles_default_and_greatest_sizes():
-    ana = Office(world_with(ana={"acl": [{"user": f"u{number}@example.com", "role": "reader"} for number in range(300)]})).ana
+    ana = Office(
+        world_with(ana={"acl": [{"user": f"u{number}@example.com", "role": "reader"} for number in range(300)]})
+    ).ana
     ana.add(**at(zone="UTC"), recurrence=["RRULE:FREQ=DAILY;COUNT=3000"])
     assert [len(ana.listed(singleEvents=True, **size)) for size in ({}, {"maxResults": 9999})] == [250, 2500]
-    assert [len(ana.acl_list(calendarId="primary", **size)["items"]) for size in ({}, {"maxResults": 9999})] == [100, 250]
+    assert [len(ana.acl_list(calendarId="primary", **size)["items"]) for size in ({}, {"maxResults": 9999})] == [
+        100,
+        250,
+    ]
 
 
 def test_a_sync_token_comes_on_the_last_page_and_its_delta_has_deletions(office):

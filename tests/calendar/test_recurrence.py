@@ -34,14 +34,24 @@ def random_rule(rng):
     parts = {"FREQ": frequency, "INTERVAL": rng.choice([1, 1, 2, 3, 5]), "WKST": rng.choice(WEEKDAYS)}
     day_filters = [{}, {"BYDAY": some(WEEKDAYS, 4)}]
     if frequency != "WEEKLY":
-        day_filters += [{"BYMONTHDAY": some([1, 2, 13, 28, -1, -3])}, {"BYMONTHDAY": some([1, 13, -1]), "BYDAY": some(WEEKDAYS, 5)}]
+        day_filters += [
+            {"BYMONTHDAY": some([1, 2, 13, 28, -1, -3])},
+            {"BYMONTHDAY": some([1, 13, -1]), "BYDAY": some(WEEKDAYS, 5)},
+        ]
     if frequency in ("YEARLY", "MONTHLY"):
         day_filters += [{"BYDAY": some(f"{nth}{day}" for nth in (1, 2, 4, -1, -2) for day in WEEKDAYS)}]
         day_filters += [{"BYDAY": some(WEEKDAYS, 5), "BYSETPOS": some([1, 2, -1, -2], 2)}]
     if frequency == "YEARLY":
-        day_filters += [{"BYYEARDAY": some([1, 60, 200, 365, -1, -306])}, {"BYWEEKNO": some([1, 2, 20, 51, -2]), "BYDAY": some(WEEKDAYS)}]
+        day_filters += [
+            {"BYYEARDAY": some([1, 60, 200, 365, -1, -306])},
+            {"BYWEEKNO": some([1, 2, 20, 51, -2]), "BYDAY": some(WEEKDAYS)},
+        ]
     parts |= rng.choice(day_filters)
-    if rng.random() < 0.3 and not {"BYYEARDAY", "BYWEEKNO"} & parts.keys() and (frequency != "MONTHLY" or parts["INTERVAL"] in (1, 5)):
+    if (
+        rng.random() < 0.3
+        and not {"BYYEARDAY", "BYWEEKNO"} & parts.keys()
+        and (frequency != "MONTHLY" or parts["INTERVAL"] in (1, 5))
+    ):
         parts["BYMONTH"] = some(range(1, 13), 4)
     if rng.random() < 0.3:
         parts |= {"BYMINUTE": some(range(60), 2)} | ({} if frequency == "HOURLY" else {"BYHOUR": some(range(24))})
@@ -55,7 +65,9 @@ def test_random_rules_expand_as_dateutil_expands_them(seed):
     rng = random.Random(seed)
     for _ in range(60):
         line = random_rule(rng)
-        start = datetime(rng.randint(1995, 2030), rng.randint(1, 12), rng.randint(1, 28), rng.randrange(24), rng.randrange(60))
+        start = datetime(
+            rng.randint(1995, 2030), rng.randint(1, 12), rng.randint(1, 28), rng.randrange(24), rng.randrange(60)
+        )
         theirs = sorted({start, *(at for at in islice(rrulestr(line, dtstart=start), 25) if at.year <= LAST_YEAR)})
         ours = Recurrence([line], to_wall(start), "UTC", None)
         end = to_wall(theirs[-1]) + 1 if "COUNT" not in line else FOREVER
@@ -63,11 +75,15 @@ def test_random_rules_expand_as_dateutil_expands_them(seed):
         # Jumping into the middle must give what walking there gives.
         low = rng.choice(theirs) - timedelta(hours=rng.randrange(3))
         high = min(low + timedelta(days=rng.choice([1, 40, 400])), theirs[-1])
-        assert list(map(from_wall, ours.between(to_wall(low), to_wall(high)))) == [at for at in theirs if low <= at < high], (line, start)
+        assert list(map(from_wall, ours.between(to_wall(low), to_wall(high)))) == [
+            at for at in theirs if low <= at < high
+        ], (line, start)
 
 
 def test_times_that_dst_skips_stay_in_order():
     start = instant_of(to_wall(datetime(2027, 3, 28)), "Europe/Madrid")
-    starts = list(Recurrence(["RRULE:FREQ=MINUTELY;INTERVAL=25;COUNT=12"], start, "Europe/Madrid", None).between(start, FOREVER))
+    starts = list(
+        Recurrence(["RRULE:FREQ=MINUTELY;INTERVAL=25;COUNT=12"], start, "Europe/Madrid", None).between(start, FOREVER)
+    )
     assert starts == sorted(set(starts))
     assert len(starts) == 12

@@ -76,7 +76,11 @@ def test_instances_point_to_their_series_and_writing_one_makes_an_exception(offi
     series = office.ana.weekly()
     second = office.ana.instances(series)[1]
     moved = office.ana.patch(second, **at(day="2027-04-20"))
-    assert (moved["iCalUID"], moved["recurringEventId"], "recurrence" in moved) == (series["iCalUID"], series["id"], False)
+    assert (moved["iCalUID"], moved["recurringEventId"], "recurrence" in moved) == (
+        series["iCalUID"],
+        series["id"],
+        False,
+    )
     assert moved["originalStartTime"] == second["start"]
     assert days(office.ana) == ["03-01", "03-15", "03-22", "04-20"]
     assert office.ana.instances(series, originalStart="2027-03-08T09:00:00Z") == [moved]
@@ -85,7 +89,10 @@ def test_instances_point_to_their_series_and_writing_one_makes_an_exception(offi
 def test_instance_ids_hold_the_original_start_and_are_case_sensitive(office):
     timed = office.ana.weekly()
     whole = office.ana.add(**all_day("2027-03-01", "2027-03-02"), recurrence=["RRULE:FREQ=YEARLY"])
-    assert [office.ana.instances(series)[0]["id"] for series in (timed, whole)] == [f"{timed['id']}_20270301T090000Z", f"{whole['id']}_20270301"]
+    assert [office.ana.instances(series)[0]["id"] for series in (timed, whole)] == [
+        f"{timed['id']}_20270301T090000Z",
+        f"{whole['id']}_20270301",
+    ]
     for suffix in ("20270301t090000z", "20270302T090000Z", "20270301", "00010101T000000Z"):
         assert office.ana.fails("events_get", calendarId="primary", eventId=f"{timed['id']}_{suffix}")[0] == 404
 
@@ -102,7 +109,11 @@ def test_editing_the_parent_rewrites_past_instances_but_not_overrides(office):
     series = office.ana.weekly("COUNT=3", **at(day="2027-01-04", zone="UTC"))
     office.ana.patch(office.ana.instances(series)[1], location="Roof")
     office.ana.patch(series, summary="New", location="Cellar")
-    assert [(item["summary"], item["location"]) for item in office.ana.instances(series)] == [("New", "Cellar"), ("New", "Roof"), ("New", "Cellar")]
+    assert [(item["summary"], item["location"]) for item in office.ana.instances(series)] == [
+        ("New", "Cellar"),
+        ("New", "Roof"),
+        ("New", "Cellar"),
+    ]
 
 
 def test_exceptions_do_not_survive_a_change_of_the_series_time(office):
@@ -137,7 +148,9 @@ def test_a_series_in_a_dst_gap_shifts_that_day_only(office):
 
 @pytest.mark.parametrize("year", ["0001", "9999"])
 def test_events_outside_the_supported_years_are_refused(office, year):
-    assert "1600 to 2199" in office.ana.error("events_insert", calendarId="primary", **at(day=f"{year}-06-01"))["message"]
+    assert (
+        "1600 to 2199" in office.ana.error("events_insert", calendarId="primary", **at(day=f"{year}-06-01"))["message"]
+    )
 
 
 @pytest.mark.parametrize("day", ["1600-01-01", "2199-12-31"])

@@ -11,8 +11,14 @@ from tests.support.office import ANA, BEN, CAL, ROOM, TEAM, Office, all_day, ans
 CALENDARS = {ANA: "ana", BEN: "ben", CAL: "cal", TEAM: "ana", ROOM: "ana"}
 users = st.sampled_from(["ana", "ben", "cal"])
 parties = st.lists(st.sampled_from([ANA, BEN, CAL, ROOM]), unique=True)
-times = st.builds(lambda day, hour: at(f"{hour}:00", f"{hour + 1}:00", f"2027-03-0{day}", "Europe/Madrid"), st.integers(1, 4), st.integers(10, 12))
-rules = st.sampled_from([[], ["RRULE:FREQ=DAILY;COUNT=4"], ["RRULE:FREQ=DAILY;COUNT=2"], ["RRULE:FREQ=DAILY;INTERVAL=2;COUNT=3"]])
+times = st.builds(
+    lambda day, hour: at(f"{hour}:00", f"{hour + 1}:00", f"2027-03-0{day}", "Europe/Madrid"),
+    st.integers(1, 4),
+    st.integers(10, 12),
+)
+rules = st.sampled_from(
+    [[], ["RRULE:FREQ=DAILY;COUNT=4"], ["RRULE:FREQ=DAILY;COUNT=2"], ["RRULE:FREQ=DAILY;INTERVAL=2;COUNT=3"]]
+)
 edits = st.one_of(
     times,
     st.fixed_dictionaries({"summary": st.sampled_from(["A", "B", "C"])}),
@@ -46,7 +52,12 @@ class Histories(RuleBasedStateMachine):
         events = [event for event in events if "organizer" in event and wanted(event)]
         return data.draw(st.sampled_from(events)) if events else None
 
-    @rule(calendar=st.sampled_from([ANA, BEN, TEAM]), party=parties, when=times | st.just(all_day("2027-03-02", "2027-03-03")), recurrence=rules)
+    @rule(
+        calendar=st.sampled_from([ANA, BEN, TEAM]),
+        party=parties,
+        when=times | st.just(all_day("2027-03-02", "2027-03-03")),
+        recurrence=rules,
+    )
     def create(self, calendar, party, when, recurrence):
         self.caller(calendar).add(calendar, attendees=guests(*party), recurrence=recurrence, **when)
 
@@ -58,9 +69,19 @@ class Histories(RuleBasedStateMachine):
     @rule(data=st.data(), calendar=st.sampled_from([ANA, TEAM]))
     def move(self, data, calendar):
         if event := self.choose(data, calendar, lambda event: event["organizer"].get("self")):
-            self.attempt(self.office.ana, "events_move", calendarId=calendar, eventId=event["id"], destination=TEAM if calendar == ANA else ANA)
+            self.attempt(
+                self.office.ana,
+                "events_move",
+                calendarId=calendar,
+                eventId=event["id"],
+                destination=TEAM if calendar == ANA else ANA,
+            )
 
-    @rule(data=st.data(), guest=st.sampled_from([ANA, BEN, CAL]), response=st.sampled_from(["accepted", "declined", "colour", "delete"]))
+    @rule(
+        data=st.data(),
+        guest=st.sampled_from([ANA, BEN, CAL]),
+        response=st.sampled_from(["accepted", "declined", "colour", "delete"]),
+    )
     def act_as_guest(self, data, guest, response):
         if event := self.choose(data, guest, lambda event: not event["organizer"].get("self")):
             if response == "delete":
@@ -79,7 +100,12 @@ class Histories(RuleBasedStateMachine):
         assert twin.call("events_list", {"calendarId": "primary"}).observation.tool_result["items"] == []
         assert getattr(self.office, user).listed(showDeleted=True) == before
 
-    @rule(size=st.integers(1, 3), query=st.sampled_from([{}, {"singleEvents": True}, {"singleEvents": True, "orderBy": "updated"}, {"showDeleted": True}]))
+    @rule(
+        size=st.integers(1, 3),
+        query=st.sampled_from(
+            [{}, {"singleEvents": True}, {"singleEvents": True, "orderBy": "updated"}, {"showDeleted": True}]
+        ),
+    )
     def pages_add_up_to_the_whole(self, size, query):
         assert self.paged(ANA, maxResults=size, **query)[0] == self.office.ana.listed(**query)
 
@@ -109,7 +135,9 @@ class Histories(RuleBasedStateMachine):
             due = [event for event in originals if name in answers(event) and event["organizer"]["email"] != name]
             # A guest who deleted something may lack it, but what they do hold must still be right.
             ids = {event["id"] for event in held}
-            due = [event for event in due if event["id"] in ids or (name, event["iCalUID"]) not in self.deleted_by_guest]
+            due = [
+                event for event in due if event["id"] in ids or (name, event["iCalUID"]) not in self.deleted_by_guest
+            ]
             assert _shared(held) == _shared(due)
 
 

@@ -43,7 +43,12 @@ def test_values_that_yaml_would_retype_stay_as_written(tmp_path):
     first, second, *_ = ana.listed()
     assert (first["summary"], first["description"], first["location"]) == ("no", "1.10", "09:00")
     assert (second["summary"], second["guestsCanModify"], second["end"]) == ("2027-03-02", True, {"date": "2027-03-03"})
-    assert ana.starts() == ["2027-03-01T09:00:00+01:00", "2027-03-02", "2027-03-03T09:00:00+01:00", "2027-03-05T09:00:00+01:00"]
+    assert ana.starts() == [
+        "2027-03-01T09:00:00+01:00",
+        "2027-03-02",
+        "2027-03-03T09:00:00+01:00",
+        "2027-03-05T09:00:00+01:00",
+    ]
     assert ana.directory_search(query="munoz")["items"][0]["location"] == "no"
     assert answers(ben.listed()[0]) == {"ben@example.com": "needsAction"}
     assert ben.fails("events_list", calendarId=ana.email)[0] == 404
@@ -57,7 +62,10 @@ def test_a_world_loads_the_same_however_it_was_saved(tmp_path, encoding):
 
 
 def test_a_world_loads_from_json_or_from_data_that_yaml_has_typed(tmp_path):
-    data = yaml.safe_load("{now: 2027-02-22T08:00:00Z, users: [{email: ana@example.com, events: [{start: 2027-03-01}]}, {email: ben@example.com}]}")
+    data = yaml.safe_load(
+        "{now: 2027-02-22T08:00:00Z, users: [{email: ana@example.com, events: [{start: 2027-03-01}]}, {email: "
+        "ben@example.com}]}"
+    )
     for world in (data, saved(tmp_path, json.dumps(data, default=str, indent="\t"), "world.json")):
         assert load(world)[0].starts() == ["2027-03-01"]
 
@@ -72,7 +80,11 @@ def test_a_changed_ics_file_is_read_again(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("timeZone: Europe/Madrid", "timezone: Europe/Madrid", r":5: users\[0\]\.timezone: unknown key\. Did you mean 'timeZone'\?"),
+        (
+            "timeZone: Europe/Madrid",
+            "timezone: Europe/Madrid",
+            r":5: users\[0\]\.timezone: unknown key\. Did you mean 'timeZone'\?",
+        ),
         ("Europe/Madrid", "Europe/Madird", r":5: .*such as 'Europe/Madrid'"),
         ("ben@example.com, timeZone", "ana@example.com, timeZone", r":16: .*already taken"),
         ("events.readonly", "event.readonly", r":16: .*calendar\.events\.readonly"),

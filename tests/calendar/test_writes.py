@@ -11,7 +11,9 @@ def address(event):
 
 def test_update_resets_what_it_omits_and_needs_start_and_end(office):
     event = office.ana.add(location="Roof", attendees=guests(BEN), visibility="private")
-    assert {"summary", "location", "attendees", "visibility"}.isdisjoint(office.ana.events_update(**address(event), **at()))
+    assert {"summary", "location", "attendees", "visibility"}.isdisjoint(
+        office.ana.events_update(**address(event), **at())
+    )
     assert office.ana.error("events_update", **address(event))["details"]["missing_required_fields"] == ["start", "end"]
 
 
@@ -21,15 +23,26 @@ def test_patch_keeps_what_it_omits_but_replaces_arrays_whole(office):
 
 
 def test_get_edit_and_update_changes_only_the_edit(office):
-    extras = {"conferenceData": {"createRequest": {"requestId": "1"}}, "conferenceDataVersion": 1, "reminders": {"useDefault": False}}
+    extras = {
+        "conferenceData": {"createRequest": {"requestId": "1"}},
+        "conferenceDataVersion": 1,
+        "reminders": {"useDefault": False},
+    }
     event = office.ana.weekly(attendees=guests(ANA, BEN), **extras)
     updated = office.ana.events_update(**address(event), **event | {"summary": "New"}, conferenceDataVersion=1)
     assert {name for name in event if event[name] != updated[name]} == {"summary", "etag", "updated"}
 
 
 def test_patch_merges_objects_and_null_clears(office):
-    event = office.ana.add(location="Roof", extendedProperties={"private": {"a": "1", "b": "2"}}, **at(zone="Asia/Tokyo"))
-    patched = office.ana.patch(event, location=None, extendedProperties={"private": {"a": None, "c": "3"}}, end={"dateTime": "2027-03-01T12:00:00"})
+    event = office.ana.add(
+        location="Roof", extendedProperties={"private": {"a": "1", "b": "2"}}, **at(zone="Asia/Tokyo")
+    )
+    patched = office.ana.patch(
+        event,
+        location=None,
+        extendedProperties={"private": {"a": None, "c": "3"}},
+        end={"dateTime": "2027-03-01T12:00:00"},
+    )
     assert ("location" in patched, patched["extendedProperties"]) == (False, {"private": {"b": "2", "c": "3"}})
     assert patched["end"] == {"dateTime": "2027-03-01T04:00:00+01:00", "timeZone": "Asia/Tokyo"}
 
@@ -58,7 +71,10 @@ def test_reminder_edits_leave_updated_alone(office):
 
 def test_sequence_rises_with_time_changes_and_cannot_be_lowered(office):
     event = office.ana.add()
-    assert [office.ana.patch(event, **change)["sequence"] for change in ({"summary": "New"}, at("12:00", "13:00"))] == [0, 1]
+    assert [office.ana.patch(event, **change)["sequence"] for change in ({"summary": "New"}, at("12:00", "13:00"))] == [
+        0,
+        1,
+    ]
     assert office.ana.fails("events_patch", **address(event), sequence=0) == INVALID
 
 
@@ -73,7 +89,10 @@ def test_a_deleted_event_stays_cancelled_restorable_and_keeps_its_id(office):
     assert [item["summary"] for item in office.ben.listed()] == ["Review"]
 
 
-@pytest.mark.parametrize("fields", [{"id": "has-hyphen"}, {"id": "abcd"}, {"id": "wxyz1"}, {"id": "a" * 1025}, {"id": "abcde", "iCalUID": "u"}])
+@pytest.mark.parametrize(
+    "fields",
+    [{"id": "has-hyphen"}, {"id": "abcd"}, {"id": "wxyz1"}, {"id": "a" * 1025}, {"id": "abcde", "iCalUID": "u"}],
+)
 def test_client_ids_are_base32hex_and_exclude_an_ical_uid(office, fields):
     assert office.ana.add_fails(**fields) == INVALID
 
@@ -89,7 +108,10 @@ def test_an_invitation_never_overwrites_an_unrelated_event_with_its_id(office):
 
 
 def test_conferences_and_attachments_are_ignored_without_their_flags(office):
-    extras = {"conferenceData": {"createRequest": {"requestId": "1"}}, "attachments": [{"fileUrl": "https://example.com/a"}]}
+    extras = {
+        "conferenceData": {"createRequest": {"requestId": "1"}},
+        "attachments": [{"fileUrl": "https://example.com/a"}],
+    }
     assert extras.keys().isdisjoint(office.ana.add(**extras))
     event = office.ana.add(**extras, conferenceDataVersion=1, supportsAttachments=True)
     assert (event["hangoutLink"][:24], event["attachments"]) == ("https://meet.google.com/", extras["attachments"])
@@ -101,7 +123,11 @@ def test_move_changes_the_organizer_and_leaves_a_cancelled_stub(office):
     series = office.ana.weekly(attendees=guests(BEN))
     office.ana.patch(office.ana.instances(series)[1], summary="Odd one")
     moved = office.ana.events_move(**address(series), destination=TEAM)
-    assert (moved["id"], moved["organizer"]["email"], office.ben.get(series)["organizer"]["email"]) == (series["id"], TEAM, TEAM)
+    assert (moved["id"], moved["organizer"]["email"], office.ben.get(series)["organizer"]["email"]) == (
+        series["id"],
+        TEAM,
+        TEAM,
+    )
     assert [item["summary"] for item in office.ana.instances(series, TEAM)] == ["Review", "Odd one", "Review", "Review"]
     assert (office.ana.get(series)["status"], office.ana.starts()) == ("cancelled", [])
 
@@ -116,7 +142,9 @@ def test_instances_special_events_and_guests_copies_do_not_move(office):
     instance = office.ana.instances(office.ana.weekly())[0]
     focus = office.ana.add(eventType="focusTime", focusTimeProperties={})
     invitation = office.ben.add(attendees=guests(ANA))
-    refusals = [office.ana.fails("events_move", **address(event), destination=TEAM) for event in (instance, focus, invitation)]
+    refusals = [
+        office.ana.fails("events_move", **address(event), destination=TEAM) for event in (instance, focus, invitation)
+    ]
     assert refusals == [(400, "cannotChangeOrganizerOfInstance"), INVALID, (403, "forbiddenForNonOrganizer")]
 
 
@@ -125,14 +153,22 @@ def test_import_makes_a_private_copy_and_invites_nobody(office):
     assert office.ana.error("events_import", **body)["details"]["missing_required_fields"] == ["iCalUID"]
     assert office.ana.fails("events_import", **body, iCalUID="u1") == (400, "participantIsNeitherOrganizerNorAttendee")
     event = office.ana.events_import(**body, iCalUID="u1", attendees=guests(ANA, BEN))
-    assert (event["organizer"]["email"], event["privateCopy"], office.ben.listed(), office.mail()) == (STRANGER, True, [], [])
+    assert (event["organizer"]["email"], event["privateCopy"], office.ben.listed(), office.mail()) == (
+        STRANGER,
+        True,
+        [],
+        [],
+    )
 
 
 def test_importing_a_uid_again_replaces_the_import_but_not_a_native_event(office):
     for title in ("First", "Second"):
         office.ana.events_import(calendarId="primary", iCalUID="u1", summary=title, **at())
     assert [item["summary"] for item in office.ana.listed()] == ["Second"]
-    assert office.ana.fails("events_import", calendarId="primary", iCalUID=office.ana.add()["iCalUID"], **at()) == (409, "duplicate")
+    assert office.ana.fails("events_import", calendarId="primary", iCalUID=office.ana.add()["iCalUID"], **at()) == (
+        409,
+        "duplicate",
+    )
 
 
 @pytest.mark.parametrize(
@@ -154,7 +190,10 @@ def test_quick_add_reads_what_it_can_and_leaves_the_rest_in_the_title(office, te
 
 def test_quick_add_can_create_a_series(office):
     event = office.ana.events_quick_add(calendarId="primary", text="Yoga every Tuesday and Thursday 7am")
-    assert (event["recurrence"], event["start"]["dateTime"]) == (["RRULE:FREQ=WEEKLY;BYDAY=TU,TH"], "2027-02-23T07:00:00+01:00")
+    assert (event["recurrence"], event["start"]["dateTime"]) == (
+        ["RRULE:FREQ=WEEKLY;BYDAY=TU,TH"],
+        "2027-02-23T07:00:00+01:00",
+    )
 
 
 BIRTHDAY = {
@@ -182,9 +221,28 @@ def test_event_type_is_immutable_and_gmail_events_cannot_be_created(office):
 @pytest.mark.parametrize(
     ("valid", "change"),
     [
-        *((BIRTHDAY, change) for change in ({"end": {"date": "2027-03-03"}}, {"recurrence": []}, {"visibility": "default"}, {"transparency": "opaque"})),
-        *((WORKING, change) for change in ({"end": {"date": "2027-03-03"}}, {"visibility": "default"}, {"transparency": "opaque"})),
-        *((AWAY, change) for change in (all_day("2027-03-01", "2027-03-02"), {"transparency": "transparent"}, {"outOfOfficeProperties": None}, {"on": TEAM})),
+        *(
+            (BIRTHDAY, change)
+            for change in (
+                {"end": {"date": "2027-03-03"}},
+                {"recurrence": []},
+                {"visibility": "default"},
+                {"transparency": "opaque"},
+            )
+        ),
+        *(
+            (WORKING, change)
+            for change in ({"end": {"date": "2027-03-03"}}, {"visibility": "default"}, {"transparency": "opaque"})
+        ),
+        *(
+            (AWAY, change)
+            for change in (
+                all_day("2027-03-01", "2027-03-02"),
+                {"transparency": "transparent"},
+                {"outOfOfficeProperties": None},
+                {"on": TEAM},
+            )
+        ),
     ],
 )
 def test_birthdays_and_status_events_keep_to_their_rules(office, valid, change):
@@ -211,13 +269,19 @@ def test_reminders_belong_to_each_user(office):
     office.ana.share("writer", on=TEAM)
     own = {"useDefault": False, "overrides": [{"method": "email", "minutes": 40320}]}
     event = office.ana.add(TEAM, reminders=own)
-    assert (office.ana.get(event, TEAM)["reminders"], office.ben.get(event, TEAM)["reminders"]) == (own, {"useDefault": True})
+    assert (office.ana.get(event, TEAM)["reminders"], office.ben.get(event, TEAM)["reminders"]) == (
+        own,
+        {"useDefault": True},
+    )
 
 
 @pytest.mark.parametrize(
     ("reminders", "reason"),
     [
-        ({"useDefault": True, "overrides": [{"method": "popup", "minutes": 5}]}, "cannotUseDefaultRemindersAndSpecifyOverride"),
+        (
+            {"useDefault": True, "overrides": [{"method": "popup", "minutes": 5}]},
+            "cannotUseDefaultRemindersAndSpecifyOverride",
+        ),
         ({"overrides": [{"method": "popup", "minutes": 5}] * 6}, "invalid"),
         ({"overrides": [{"method": "sms", "minutes": 5}]}, "invalid"),
         ({"overrides": [{"method": "popup", "minutes": 40321}]}, "invalid"),

@@ -83,7 +83,11 @@ def test_the_step_limit_is_reported_apart_from_finishing():
     statuses(cut, "add", "read")
     statuses(finished, "add")
     finished.call("me", "task_finish", {"outcome": "done"})
-    assert (cut.done, cut.truncated, [failure.kind for failure in cut.grade.failures]) == (True, True, [Kind.OUT_OF_STEPS])
+    assert (cut.done, cut.truncated, [failure.kind for failure in cut.grade.failures]) == (
+        True,
+        True,
+        [Kind.OUT_OF_STEPS],
+    )
     assert (finished.done, finished.truncated, finished.grade.passed) == (True, False, True)
     assert statuses(cut, "add") == [409]
 

@@ -23,10 +23,20 @@ def test_the_validation_payload(office):
 
 
 def test_the_permission_payload_for_a_missing_scope():
-    seen = Office(world_with(ana={"scopes": ["calendar.events.readonly"]})).ana.attempt("events_insert", calendarId="primary", **at())
+    seen = Office(world_with(ana={"scopes": ["calendar.events.readonly"]})).ana.attempt(
+        "events_insert", calendarId="primary", **at()
+    )
     error = seen.tool_result
-    assert (error["error_type"], error["http_status"], error["reason"]) == ("permission_error", 403, "insufficientPermissions")
-    assert seen.error_message == error["message"] == "The authenticated user does not have write access to calendar 'primary'."
+    assert (error["error_type"], error["http_status"], error["reason"]) == (
+        "permission_error",
+        403,
+        "insufficientPermissions",
+    )
+    assert (
+        seen.error_message
+        == error["message"]
+        == "The authenticated user does not have write access to calendar 'primary'."
+    )
     assert "https://www.googleapis.com/auth/calendar.events" in error["remediation"][0]
 
 
@@ -40,20 +50,27 @@ def test_the_permission_payload_for_a_low_role(office):
 @pytest.mark.parametrize("text", ["02/11/2026 9:30 AM", "2026-02-11T09:30:00"])
 def test_the_format_payload(office, text):
     error = office.ana.error("events_insert", calendarId="primary", **at() | {"start": {"dateTime": text}})
-    assert (error["error_type"], error["message"]) == ("format_error", "Invalid datetime format for field 'start.dateTime'.")
+    assert (error["error_type"], error["message"]) == (
+        "format_error",
+        "Invalid datetime format for field 'start.dateTime'.",
+    )
     assert error["details"]["received"] == text
     assert error["details"]["expected_format"].startswith("RFC3339")
     assert "2026-01-15T14:00:00Z" in error["details"]["expected_format"]
 
 
 def test_every_fault_is_reported_at_once_with_near_names(office):
-    details = office.ana.error("events_insert", calendar_id="primary", dateTime="x", start={"dateTime": "noon"}, attendees=["a@b.example"])["details"]
+    details = office.ana.error(
+        "events_insert", calendar_id="primary", dateTime="x", start={"dateTime": "noon"}, attendees=["a@b.example"]
+    )["details"]
     assert details["missing_required_fields"] == ["calendarId", "end"]
     assert [entry["field"] for entry in details["invalid_fields"]] == ["start.dateTime", "attendees[0]"]
     assert [entry["did_you_mean"] for entry in details["unknown_fields"]] == ["calendarId", "start.dateTime"]
 
 
-@pytest.mark.parametrize(("name", "guess"), [("list_events", "events_list"), ("events.insert", "events_insert"), ("eventsGet", "events_get")])
+@pytest.mark.parametrize(
+    ("name", "guess"), [("list_events", "events_list"), ("events.insert", "events_insert"), ("eventsGet", "events_get")]
+)
 def test_an_unknown_tool_gets_a_near_name(office, name, guess):
     error = office.ana.error(name)
     assert (error["error_type"], error["details"]) == ("unknown_tool", {"did_you_mean": guess})
@@ -62,7 +79,12 @@ def test_an_unknown_tool_gets_a_near_name(office, name, guess):
 def test_a_whole_float_is_an_integer_but_a_string_is_not(office):
     assert office.ana.listed(maxResults=5.0) == []
     for value in ("5", 5.5, True):
-        assert office.ana.error("events_list", calendarId="primary", maxResults=value)["details"]["invalid_fields"][0]["expected_type"] == "integer"
+        assert (
+            office.ana.error("events_list", calendarId="primary", maxResults=value)["details"]["invalid_fields"][0][
+                "expected_type"
+            ]
+            == "integer"
+        )
 
 
 CYCLE = {}
@@ -71,7 +93,17 @@ CYCLE["summary"] = CYCLE
 
 @pytest.mark.parametrize(
     "arguments",
-    ['{"calendarId": ', "[]", "[" * 5000, 7, {"calendarId": object()}, {"calendarId": "\ud800"}, CYCLE, {"summary": "x" * 10_000_000}, {"start": datetime(2027, 1, 1)}],
+    [
+        '{"calendarId": ',
+        "[]",
+        "[" * 5000,
+        7,
+        {"calendarId": object()},
+        {"calendarId": "\ud800"},
+        CYCLE,
+        {"summary": "x" * 10_000_000},
+        {"start": datetime(2027, 1, 1)},
+    ],
     ids=range(9),
 )
 def test_nothing_that_an_agent_sends_raises_or_is_echoed_at_length(office, arguments):

@@ -25,14 +25,22 @@ def runs(tmp_path_factory):
     cli("eval", "calendar-smoke", "--out", folder / "run.db")
     with mock_provider(by_id_only) as provider:
         printed = cli("eval", "calendar-smoke", *provider.flags, "--trials", 2, "--out", folder / "model.db")
-    return {"reference": folder / "run-reference.db", "noop": folder / "run-noop.db", "model": folder / "model.db", "printed": printed}
+    return {
+        "reference": folder / "run-reference.db",
+        "noop": folder / "run-noop.db",
+        "model": folder / "model.db",
+        "printed": printed,
+    }
 
 
 def test_with_no_agent_the_scripted_ones_run_and_are_called_scripted(tmp_path):
     printed = cli("eval", cwd=tmp_path).stdout
     assert "SCRIPTED" in printed
     assert "--model openai:NAME --base-url" in printed
-    verdicts = {path.stem.rpartition("-")[2]: {outcome.passed for outcome in outcomes(path)} for path in (tmp_path / "runs").iterdir()}
+    verdicts = {
+        path.stem.rpartition("-")[2]: {outcome.passed for outcome in outcomes(path)}
+        for path in (tmp_path / "runs").iterdir()
+    }
     assert verdicts == {"reference": {True}, "noop": {False}}
 
 
@@ -71,18 +79,33 @@ def test_compare_refuses_runs_of_other_or_changed_tasks(runs, tmp_path):
 
 @pytest.mark.parametrize(("agent", "status"), [("reference", 0), ("noop", 1)])
 def test_fail_under_sets_the_exit_status(tmp_path, agent, status):
-    assert cli_json("eval", "calendar-smoke", "--agent", agent, "--limit", 2, "--fail-under", 0.9, cwd=tmp_path, status=status)["episodes"] == 2
+    assert (
+        cli_json(
+            "eval", "calendar-smoke", "--agent", agent, "--limit", 2, "--fail-under", 0.9, cwd=tmp_path, status=status
+        )["episodes"]
+        == 2
+    )
 
 
 def test_tasks_that_need_a_tool_not_on_offer_are_left_out_and_counted(tmp_path):
-    summary = cli_json("eval", "calendar-smoke", "--agent", "reference", "--tools", "acl_insert,calendars_list", cwd=tmp_path)
+    summary = cli_json(
+        "eval", "calendar-smoke", "--agent", "reference", "--tools", "acl_insert,calendars_list", cwd=tmp_path
+    )
     assert (summary["episodes"], summary["passed"], summary["left_out"]) == (2, 2, 38)
 
 
 def test_replay_confirms_a_run_and_notices_a_tampered_one(runs, tmp_path):
-    assert cli_json("replay", runs["model"]) | {"steps": 0} == {"episodes": 80, "steps": 0, "passed": 40, "skipped": 0, "divergences": []}
+    assert cli_json("replay", runs["model"]) | {"steps": 0} == {
+        "episodes": 80,
+        "steps": 0,
+        "passed": 40,
+        "skipped": 0,
+        "divergences": [],
+    }
     with closing(sqlite3.connect(shutil.copy(runs["reference"], tmp_path))) as db, db:
-        db.create_function("tampered", 1, lambda blob: zlib.compress(zlib.decompress(blob).replace(b'"confirmed"', b'"tentative"')))
+        db.create_function(
+            "tampered", 1, lambda blob: zlib.compress(zlib.decompress(blob).replace(b'"confirmed"', b'"tentative"'))
+        )
         db.execute("UPDATE episodes SET detail = tampered(detail) WHERE task_id = 'create-event-1-id'")
     [divergence] = cli_json("replay", tmp_path / runs["reference"].name, status=1)["divergences"]
     assert divergence["what"].startswith("step 1, events_insert")
@@ -97,7 +120,13 @@ def test_jsonl_is_in_chat_format(runs):
     examples = [json.loads(line) for line in cli("export", runs["model"], "--passed-only").stdout.splitlines()]
     system, user, call, result, last = examples[0]["messages"]
     assert (len(examples), examples[0].keys()) == (40, {"messages", "tools"})
-    assert [message["role"] for message in (system, user, call, result, last)] == ["system", "user", "assistant", "tool", "assistant"]
+    assert [message["role"] for message in (system, user, call, result, last)] == [
+        "system",
+        "user",
+        "assistant",
+        "tool",
+        "assistant",
+    ]
     assert result["tool_call_id"] == call["tool_calls"][0]["id"]
     assert json.loads(call["tool_calls"][0]["function"]["arguments"]) == solutions()[user["content"]][0][1]
 
@@ -109,7 +138,9 @@ def test_an_agents_text_stays_text_in_csv(runs, tmp_path):
 
 
 def test_errors_stay_in_the_denominator_and_only_they_are_resumed(tmp_path):
-    with mock_provider(lambda turn: solver(turn) if "@group.calendar" in turn.prompt else Refusal(500, HOSTILE)) as provider:
+    with mock_provider(
+        lambda turn: solver(turn) if "@group.calendar" in turn.prompt else Refusal(500, HOSTILE)
+    ) as provider:
         printed = cli("eval", "calendar-smoke", "--limit", 4, *provider.flags, "--retries", 0, cwd=tmp_path).stdout
         assert ("2 of 4 episodes" in printed, "2 ended in a provider" in printed) == (True, True)
         assert ("\x1b]0" in printed, "[red]x[/red]" in printed) == (False, True)
@@ -121,10 +152,29 @@ def test_errors_stay_in_the_denominator_and_only_they_are_resumed(tmp_path):
 
 def test_no_key_is_stored_or_printed(tmp_path):
     key = "sk-very-secret-key"
-    with mock_provider(lambda turn: solver(turn) if "@group.calendar" in turn.prompt else Refusal(400, f"bad request with {key}")) as provider:
+    with mock_provider(
+        lambda turn: solver(turn) if "@group.calendar" in turn.prompt else Refusal(400, f"bad request with {key}")
+    ) as provider:
         url = provider.url.replace("//", "//me:hunter2pass@") + "/v1"
-        done = cli("eval", "calendar-smoke", "--limit", 2, "--model", "openai:m", "--base-url", url, "--out", tmp_path / "run.db", OPENAI_API_KEY=key)
-    everything = done.stdout + done.stderr + (tmp_path / "run.db").read_bytes().decode("latin-1") + cli("export", tmp_path / "run.db").stdout
+        done = cli(
+            "eval",
+            "calendar-smoke",
+            "--limit",
+            2,
+            "--model",
+            "openai:m",
+            "--base-url",
+            url,
+            "--out",
+            tmp_path / "run.db",
+            OPENAI_API_KEY=key,
+        )
+    everything = (
+        done.stdout
+        + done.stderr
+        + (tmp_path / "run.db").read_bytes().decode("latin-1")
+        + cli("export", tmp_path / "run.db").stdout
+    )
     assert ("bad request" in everything, key in everything, "hunter2pass" in everything) == (True, False, False)
 
 
@@ -162,7 +212,9 @@ def test_an_unreachable_endpoint_a_wrong_key_and_a_wrong_path_stop_the_run(tmp_p
 
 def test_a_broken_world_file_gets_one_line(tmp_path):
     (tmp_path / "world.yaml").write_text("now: 2027-01-01\nusers:\n  - {email: ana}\n")
-    assert "world.yaml:3: users[0].email: 'ana' is not an email address" in refusal("world", "check", "world.yaml", cwd=tmp_path)
+    assert "world.yaml:3: users[0].email: 'ana' is not an email address" in refusal(
+        "world", "check", "world.yaml", cwd=tmp_path
+    )
 
 
 def test_an_existing_run_is_never_overwritten(runs):
@@ -175,7 +227,12 @@ def test_an_existing_run_is_never_overwritten(runs):
 def test_a_newer_damaged_or_foreign_run_file_gets_a_clear_message(runs, tmp_path):
     whole, path = runs["model"].read_bytes(), tmp_path / "run.db"
     newer = whole[:60] + (99).to_bytes(4) + whole[64:]
-    for content, message in [(newer, "Upgrade toolgym"), (whole[: len(whole) // 2], "is damaged"), (b"name,score\n" * 20, "not a toolgym run"), (b"", "not a toolgym run")]:
+    for content, message in [
+        (newer, "Upgrade toolgym"),
+        (whole[: len(whole) // 2], "is damaged"),
+        (b"name,score\n" * 20, "not a toolgym run"),
+        (b"", "not a toolgym run"),
+    ]:
         path.write_bytes(content)
         assert message in refusal("report", path)
         assert message in refusal("eval", "--resume", "--out", path)

@@ -36,7 +36,9 @@ def starts(provider):
 def test_a_signal_loses_no_finished_episode_and_none_is_paid_for_twice(tmp_path, number):
     gate, path = threading.Event(), tmp_path / "run.db"
     with mock_provider(stalling_after(5, gate)) as provider:
-        with started([*TOOLGYM, "eval", "calendar-smoke", "--limit", 10, *provider.flags, "--concurrency", 2, "--out", path]) as process:
+        with started(
+            [*TOOLGYM, "eval", "calendar-smoke", "--limit", 10, *provider.flags, "--concurrency", 2, "--out", path]
+        ) as process:
             wait_until(lambda: len(starts(provider)) == 7)
             assert "Another process is writing" in refusal("eval", "--resume", "--out", path)
             process.send_signal(number)
@@ -57,7 +59,9 @@ def test_a_full_disk_loses_no_finished_episode(tmp_path):
     path = tmp_path / "run.db"
     with mock_provider() as provider:
         command = [*TOOLGYM, "eval", "calendar-smoke", "--trials", "3", *provider.flags, "--out", path]
-        done = subprocess.run(command, env=clean_environment(), preexec_fn=limit_file_size, capture_output=True, text=True)
+        done = subprocess.run(
+            command, env=clean_environment(), preexec_fn=limit_file_size, capture_output=True, text=True
+        )
         assert (done.returncode, "is full" in done.stderr, "Traceback" in done.stderr) == (2, True, False), done.stderr
         assert 0 < starts(provider).total() == len(outcomes(path)) < 120
         assert cli_json("eval", "--resume", "--out", path)["passed"] == starts(provider).total() == 120
@@ -65,12 +69,18 @@ def test_a_full_disk_loses_no_finished_episode(tmp_path):
 
 @pytest.fixture
 def cluster(tmp_path):
-    dask = [sys.executable, "-m", "distributed.cli.dask_scheduler"], [sys.executable, "-m", "distributed.cli.dask_worker"]
+    dask = (
+        [sys.executable, "-m", "distributed.cli.dask_scheduler"],
+        [sys.executable, "-m", "distributed.cli.dask_worker"],
+    )
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with ExitStack() as stack:
         scheduler = stack.enter_context(started([*dask[0], *local, "--port", 0], cwd=tmp_path))
         address = next(found[1] for line in scheduler.stderr if (found := re.search(r"Scheduler at:\s+(\S+)", line)))
-        workers = [stack.enter_context(started([*dask[1], address, *local, "--nthreads", 2, "--no-nanny"], cwd=tmp_path)) for _ in range(2)]
+        workers = [
+            stack.enter_context(started([*dask[1], address, *local, "--nthreads", 2, "--no-nanny"], cwd=tmp_path))
+            for _ in range(2)
+        ]
         for worker in workers:
             next(line for line in worker.stderr if "Registered to" in line)
         for process in (scheduler, *workers):
@@ -93,6 +103,8 @@ def test_a_cluster_gives_the_same_grades_as_one_machine_even_when_a_worker_is_ki
         paid = list(starts(provider).values())
         assert (paid[:6], 2 in paid[6:10], max(paid)) == ([1] * 6, True, 2)
         cli(*arguments, "--out", tmp_path / "local.db")
-    spread, local = ([record.detail.trajectory for record in records(tmp_path / name)] for name in ("spread.db", "local.db"))
+    spread, local = (
+        [record.detail.trajectory for record in records(tmp_path / name)] for name in ("spread.db", "local.db")
+    )
     assert spread == local
     assert {trajectory.grade.passed for trajectory in spread} == {True, False}

@@ -35,18 +35,30 @@ def pauses(monkeypatch):
     [
         ("openai:mock", "/v1", "OPENAI_API_KEY", "authorization"),
         ("vllm:mock", "/v1", "VLLM_API_KEY", "authorization"),
-        ("anthropic:claude-sonnet-4-5", "", "ANTHROPIC_API_KEY", "x-api-key"),
-        ("google:gemini-2.5-flash", "", "GEMINI_API_KEY", "x-goog-api-key"),
+        ("anthropic:claude-sonnet-5-5", "", "ANTHROPIC_API_KEY", "authorization"),
+        ("google:gemini-3.5-flash-lite", "", "GEMINI_API_KEY", "x-goog-api-key"),
     ],
 )
 def test_each_provider_solves_a_task_with_our_schemas_unaltered(monkeypatch, pauses, spec, path, variable, header):
     monkeypatch.setenv(variable, "secret-for-the-test")
     with mock_provider(scripted(Refusal(429, headers={"Retry-After": "7"}))) as provider:
         outcome = play_one("rename-event-1-description", model=spec, base_url=provider.url + path).outcome
-    assert (outcome.passed, outcome.usage.model_calls, outcome.usage.input_tokens, pauses) == (True, 4, 4 * TOKENS_IN, [7])
+    assert (outcome.passed, outcome.usage.model_calls, outcome.usage.input_tokens, pauses) == (
+        True,
+        4,
+        4 * TOKENS_IN,
+        [7],
+    )
     turn = provider.turns[-1]
     assert turn.headers[header].endswith("secret-for-the-test")
-    assert all(turn.tools[tool.name] == tool.input_schema for tool in TOOLS)
+    # OpenAI drops an object that has no `properties`, so the library adds an empty one. Nothing else may change.
+    sent, declared = (
+        json.loads(
+            json.dumps(schemas), object_hook=lambda node: {key: value for key, value in node.items() if value != {}}
+        )
+        for schemas in ([turn.tools[tool.name] for tool in TOOLS], [tool.input_schema for tool in TOOLS])
+    )
+    assert sent == declared
     assert '"strict": true' not in json.dumps(turn.body)
 
 
@@ -55,17 +67,23 @@ def test_openai_itself_is_reached_through_its_responses_api(monkeypatch):
 
     with mock_provider() as provider:
         real = openai.AsyncOpenAI
-        monkeypatch.setattr(openai, "AsyncOpenAI", lambda **options: real(**options | {"base_url": f"{provider.url}/v1"}))
+        monkeypatch.setattr(
+            openai, "AsyncOpenAI", lambda **options: real(**options | {"base_url": f"{provider.url}/v1"})
+        )
         monkeypatch.setenv("OPENAI_API_KEY", "secret-for-the-test")
         monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
-        assert play_one(model="openai:gpt-5").outcome.passed
+        assert play_one(model="openai:gpt-6.1-sol").outcome.passed
     assert "input" in provider.turns[0].body
 
 
 def test_bad_json_and_unknown_tools_reach_the_environment_and_parallel_calls_run_in_order():
     insert = solutions()[CALENDAR.task("create-event-1-id").prompt][0]
     record, turns = ask(scripted([("events_insert", '{"calendarId": '), ("make_event", {}), insert], "Done."))
-    assert [json.loads(result).get("error_type") for result in turns[1].results] == ["validation_error", "unknown_tool", None]
+    assert [json.loads(result).get("error_type") for result in turns[1].results] == [
+        "validation_error",
+        "unknown_tool",
+        None,
+    ]
     assert (record.outcome.passed, [error.recovered for error in record.outcome.call_errors]) == (True, [True, True])
 
 
@@ -101,10 +119,20 @@ def test_a_rejected_request_is_not_retried():
 
 
 def test_the_switches_change_what_the_model_is_shown():
-    options = {"plain_errors": True, "example": True, "system_prompt": "Be brief.", "descriptions": {"events_get": "Fetch."}}
+    options = {
+        "plain_errors": True,
+        "example": True,
+        "system_prompt": "Be brief.",
+        "descriptions": {"events_get": "Fetch."},
+    }
     _, (first, second) = ask(scripted([("events_get", {})], "Oh."), tools=("events_get",), **options)
-    assert first.body["messages"][0]["content"].startswith("Be brief.\n\nAn example of a well-formed call, to events_insert")
-    assert [(tool["function"]["name"], tool["function"]["description"][:6]) for tool in first.body["tools"]][:2] == [("events_get", "Fetch."), ("task_finish", "End th")]
+    assert first.body["messages"][0]["content"].startswith(
+        "Be brief.\n\nAn example of a well-formed call, to events_insert"
+    )
+    assert [(tool["function"]["name"], tool["function"]["description"][:6]) for tool in first.body["tools"]][:2] == [
+        ("events_get", "Fetch."),
+        ("task_finish", "End th"),
+    ]
     assert second.results == ["Error 400: Invalid arguments for tool 'events_get'."]
 
 
@@ -114,12 +142,22 @@ def test_the_example_call_is_valid(office):
 
 def test_a_model_can_take_a_colleagues_seat():
     task = CALENDAR.task("negotiate-pair-1-id")
-    answers = [step.sent() for step in play(CALENDAR, task, task.solution).steps if step.landed and step.user != task.start.user]
+    answers = [
+        step.sent()
+        for step in play(CALENDAR, task, task.solution).steps
+        if step.landed and step.user != task.start.user
+    ]
 
     def colleague(turn):
-        return "Answered." if turn.body["messages"][-1]["role"] == "tool" else [("events_patch", answers[len(turn.results)])]
+        return (
+            "Answered."
+            if turn.body["messages"][-1]["role"] == "tool"
+            else [("events_patch", answers[len(turn.results)])]
+        )
 
     with mock_provider(colleague) as provider:
-        outcome = play_one(task.id, "calendar", agent="reference", seats={2: "openai:mock"}, base_url=f"{provider.url}/v1").outcome
+        outcome = play_one(
+            task.id, "calendar", agent="reference", seats={2: "openai:mock"}, base_url=f"{provider.url}/v1"
+        ).outcome
     assert (outcome.passed, outcome.usage.model_calls) == (True, 4)
     assert (provider.turns[0].prompt, "task_finish" in provider.turns[0].tools) == (task.colleagues[0].prompt, False)

@@ -46,7 +46,15 @@ def test_the_example_python_agent_passes_what_it_knows(tmp_path):
     assert [outcome.passed for outcome in outcomes(tmp_path / "run.db")] == [True, False]
 
 
-@pytest.mark.parametrize(("name", "stops"), [("asynchronous", ["finished"] * 2), ("crashing", ["error", "finished"]), ("hanging", ["time"] * 2), ("stubborn", ["steps"] * 2)])
+@pytest.mark.parametrize(
+    ("name", "stops"),
+    [
+        ("asynchronous", ["finished"] * 2),
+        ("crashing", ["error", "finished"]),
+        ("hanging", ["time"] * 2),
+        ("stubborn", ["steps"] * 2),
+    ],
+)
 def test_a_python_agent_may_be_async_crash_hang_or_never_stop(tmp_path, name, stops):
     (tmp_path / "mine.py").write_text(AGENTS)
     cli(*SHARING, "--agent", f"mine:{name}", "--max-seconds", 2, "--out", "run.db", cwd=tmp_path)
@@ -55,10 +63,22 @@ def test_a_python_agent_may_be_async_crash_hang_or_never_stop(tmp_path, name, st
 
 def test_a_program_written_for_googles_client_is_graded_on_the_tasks_it_can_reach(tmp_path):
     command = shlex.join([sys.executable, str(ROOT / "examples" / "google_api_agent.py")])
-    arguments = ["eval", "calendar-smoke", "--family", "share-calendar,missing-time,no-such-event", "--rest-only", "--command", command]
+    arguments = [
+        "eval",
+        "calendar-smoke",
+        "--family",
+        "share-calendar,missing-time,no-such-event",
+        "--rest-only",
+        "--command",
+        command,
+    ]
     assert "4 tasks were left out" in cli(*arguments, "--out", tmp_path / "run.db").stdout
     first, second = records(tmp_path / "run.db")
-    assert (first.outcome.passed, first.detail.trajectory.finish.text, second.outcome.passed) == (True, "Shared.", False)
+    assert (first.outcome.passed, first.detail.trajectory.finish.text, second.outcome.passed) == (
+        True,
+        "Shared.",
+        False,
+    )
 
 
 def test_a_command_reaches_its_own_door_and_no_operator_route(tmp_path):
@@ -69,7 +89,16 @@ origin = rest.partition("/agent/")[0]
 replies = [httpx2.post(url, headers=auth) for url in (rest + "tools/colors_get", origin + "/reset", origin + "/sessions")]
 print([reply.status_code for reply in replies], os.environ.get("TOOLGYM_OPERATOR_TOKEN"))
 """
-    cli(*SHARING, "--limit", 1, "--command", python(tmp_path, program), "--out", tmp_path / "run.db", TOOLGYM_OPERATOR_TOKEN="for-serve")
+    cli(
+        *SHARING,
+        "--limit",
+        1,
+        "--command",
+        python(tmp_path, program),
+        "--out",
+        tmp_path / "run.db",
+        TOOLGYM_OPERATOR_TOKEN="for-serve",
+    )
     assert records(tmp_path / "run.db")[0].detail.trajectory.finish.text == "[200, 401, 401] None"
 
 
@@ -84,7 +113,17 @@ def test_a_noisy_failing_command_is_still_graded(tmp_path):
 @pytest.mark.parametrize("interrupt", [False, True])
 def test_nothing_that_a_command_started_outlives_its_time_or_ctrl_c(tmp_path, interrupt):
     pid_file = tmp_path / "pid"
-    arguments = [*SHARING, "--limit", 1, "--command", "sleep 600 & echo $! > pid; wait", "--max-seconds", 600 if interrupt else 1, "--out", "run.db"]
+    arguments = [
+        *SHARING,
+        "--limit",
+        1,
+        "--command",
+        "sleep 600 & echo $! > pid; wait",
+        "--max-seconds",
+        600 if interrupt else 1,
+        "--out",
+        "run.db",
+    ]
     with started([*TOOLGYM, *arguments], cwd=tmp_path) as process:
         wait_until(lambda: pid_file.exists() and pid_file.read_text())
         if interrupt:

@@ -12,14 +12,27 @@ def careless(turn):
     if "@group.calendar" in turn.prompt:
         return solver(turn)
     when = {"start": {"dateTime": "2026-01-15T15:00:00Z"}, "end": {"dateTime": "2026-01-15T16:00:00Z"}}
-    return [[(HOSTILE, {})], [("events_insert", {"calendarId": "primary", "summary": HOSTILE, **when})], HOSTILE][len(turn.results)]
+    return [[(HOSTILE, {})], [("events_insert", {"calendarId": "primary", "summary": HOSTILE, **when})], HOSTILE][
+        len(turn.results)
+    ]
 
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     path = tmp_path_factory.mktemp("report") / "run.db"
     with mock_provider(careless) as provider:
-        cli("eval", "calendar-smoke", "--trials", 2, "--model", f"openai:{HOSTILE}", "--base-url", f"{provider.url}/v1", "--out", path)
+        cli(
+            "eval",
+            "calendar-smoke",
+            "--trials",
+            2,
+            "--model",
+            f"openai:{HOSTILE}",
+            "--base-url",
+            f"{provider.url}/v1",
+            "--out",
+            path,
+        )
     cli("report", path)
     return path.with_suffix(".html").as_uri()
 
@@ -52,4 +65,6 @@ def test_an_episode_shows_its_causes_calls_and_week_with_text_as_text(page, repo
     page.click("#conversation summary")
     expect(page.locator("#conversation .text").last).to_have_text(HOSTILE)
     assert (page.locator("img").count(), page.title().startswith("openai:</script>")) == (0, True)
-    assert page.evaluate("[document.documentElement, document.getElementById('detail')].every(n => n.scrollWidth <= n.clientWidth)")
+    assert page.evaluate(
+        "[document.documentElement, document.getElementById('detail')].every(n => n.scrollWidth <= n.clientWidth)"
+    )

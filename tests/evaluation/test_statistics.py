@@ -15,7 +15,9 @@ def test_t_quantiles_agree_with_scipy(freedom):
 @pytest.mark.parametrize("passed", [0, 30, 1_000, 2_000])
 def test_independent_episodes_give_scipys_wilson_interval(passed):
     wilson = stats.binomtest(passed, 2_000).proportion_ci(method="wilson")
-    assert proportion_interval([(1, 1)] * passed + [(0, 1)] * (2_000 - passed)) == pytest.approx(tuple(wilson), abs=5e-5)
+    assert proportion_interval([(1, 1)] * passed + [(0, 1)] * (2_000 - passed)) == pytest.approx(
+        tuple(wilson), abs=5e-5
+    )
 
 
 def test_a_clustered_interval_by_hand():
@@ -43,14 +45,18 @@ def test_pass_rates_equal_a_count_over_all_subsets(k):
     assert pass_all(k, 3, 5) == pytest.approx(sum(map(all, subsets)) / len(subsets))
 
 
-@pytest.mark.parametrize(("tasks", "trials", "shape"), [(20, 1, (1, 1)), (40, 4, (0.5, 0.5)), (100, 8, (2, 0.5)), (300, 2, (0.3, 2))])
+@pytest.mark.parametrize(
+    ("tasks", "trials", "shape"), [(20, 1, (1, 1)), (40, 4, (0.5, 0.5)), (100, 8, (2, 0.5)), (300, 2, (0.3, 2))]
+)
 def test_intervals_cover_the_truth_about_95_times_in_100(tasks, trials, shape):
     """Tasks differ in difficulty, so a task's trials are correlated. The second agent is a fifth worse on each."""
     rng, truth, runs = random.Random(tasks), shape[0] / sum(shape), 1_000
     covered = paired = 0
     for _ in range(runs):
         chances = [rng.betavariate(*shape) for _ in range(tasks)]
-        first, second = ([sum(rng.random() < skill * chance for _ in range(trials)) for chance in chances] for skill in (1, 0.8))
+        first, second = (
+            [sum(rng.random() < skill * chance for _ in range(trials)) for chance in chances] for skill in (1, 0.8)
+        )
         low, high = proportion_interval([(passed, trials) for passed in first])
         covered += low <= truth <= high
         low, high = difference_interval([((b - a) / trials, 1) for a, b in zip(first, second, strict=True)])

@@ -7,7 +7,11 @@ from importlib.resources import files
 
 DISCOVERY = json.loads(files("googleapiclient").joinpath("discovery_cache/documents/calendar.v3.json").read_text())
 _TYPES = {"string": str, "integer": int, "boolean": bool, "array": list, "object": dict, "any": object}
-_FORMATS = {"date-time": r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)", "date": r"\d{4}-\d\d-\d\d", "int64": r"\d+"}
+_FORMATS = {
+    "date-time": r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)",
+    "date": r"\d{4}-\d\d-\d\d",
+    "int64": r"\d+",
+}
 
 
 @cache

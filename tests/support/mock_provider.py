@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from toolgym.core.proof import play
+from tests.support.solutions import solution_of
 from toolgym.core.registry import load_environment
 
 TOKENS_IN, TOKENS_OUT = 100, 10
@@ -33,11 +33,7 @@ class Refusal:
 
 @cache
 def solutions(suite="calendar-smoke"):
-    calendar = load_environment("calendar")
-    return {
-        task.prompt: [(step.tool, step.sent()) for step in play(calendar, task, task.solution).ending().own_steps]
-        for task in calendar.suite(suite).tasks
-    }
+    return {task.prompt: solution_of(task.id) for task in load_environment("calendar").suite(suite).tasks}
 
 
 def solver(turn):
@@ -55,39 +51,88 @@ def _encoded(arguments):
 
 def _chat(body, ask):
     said = {role: [_text(m["content"]) for m in body["messages"] if m["role"] == role] for role in ("user", "tool")}
-    text, calls = ask(said["user"][0], said["tool"], {t["function"]["name"]: t["function"]["parameters"] for t in body.get("tools", ())})
-    listed = [{"id": key, "type": "function", "function": {"name": name, "arguments": _encoded(sent)}} for key, name, sent in calls]
+    text, calls = ask(
+        said["user"][0],
+        said["tool"],
+        {t["function"]["name"]: t["function"]["parameters"] for t in body.get("tools", ())},
+    )
+    listed = [
+        {"id": key, "type": "function", "function": {"name": name, "arguments": _encoded(sent)}}
+        for key, name, sent in calls
+    ]
     message = {"role": "assistant", "content": text, **({"tool_calls": listed} if calls else {})}
     usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
     choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
-    return {"id": "c", "object": "chat.completion", "created": 1, "model": body["model"], "choices": [choice], "usage": usage}
+    return {
+        "id": "c",
+        "object": "chat.completion",
+        "created": 1,
+        "model": body["model"],
+        "choices": [choice],
+        "usage": usage,
+    }
 
 
 def _responses(body, ask):
     prompt = next(_text(item["content"]) for item in body["input"] if item.get("role") == "user")
     results = [item["output"] for item in body["input"] if item.get("type") == "function_call_output"]
     text, calls = ask(prompt, results, {tool["name"]: tool["parameters"] for tool in body["tools"]})
-    output = [{"type": "function_call", "id": f"fc_{key}", "call_id": key, "name": name, "arguments": _encoded(sent)} for key, name, sent in calls]
-    message = {"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": [{"type": "output_text", "text": text, "annotations": []}]}
+    output = [
+        {"type": "function_call", "id": f"fc_{key}", "call_id": key, "name": name, "arguments": _encoded(sent)}
+        for key, name, sent in calls
+    ]
+    message = {
+        "type": "message",
+        "id": "m",
+        "role": "assistant",
+        "status": "completed",
+        "content": [{"type": "output_text", "text": text, "annotations": []}],
+    }
     usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
-    return {"id": "r", "object": "response", "created_at": 1, "model": body["model"], "status": "completed", "output": output or [message], "usage": usage}
+    return {
+        "id": "r",
+        "object": "response",
+        "created_at": 1,
+        "model": body["model"],
+        "status": "completed",
+        "output": output or [message],
+        "usage": usage,
+    }
 
 
 def _anthropic(body, ask):
     blocks = [block for message in body["messages"] for block in message["content"]]
     results = [_text(block["content"]) for block in blocks if block["type"] == "tool_result"]
     text, calls = ask(blocks[0]["text"], results, {tool["name"]: tool["input_schema"] for tool in body["tools"]})
-    content = [{"type": "tool_use", "id": key, "name": name, "input": sent} for key, name, sent in calls] or [{"type": "text", "text": text}]
+    content = [{"type": "tool_use", "id": key, "name": name, "input": sent} for key, name, sent in calls] or [
+        {"type": "text", "text": text}
+    ]
     usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
     stop = {"stop_reason": "tool_use" if calls else "end_turn", "stop_sequence": None}
-    message = {"id": "m", "type": "message", "role": "assistant", "model": body["model"], "content": content, "usage": usage, **stop}
+    message = {
+        "id": "m",
+        "type": "message",
+        "role": "assistant",
+        "model": body["model"],
+        "content": content,
+        "usage": usage,
+        **stop,
+    }
     if not body.get("stream"):
         return message
     events = [{"type": "message_start", "message": message | {"content": [], "stop_reason": None}}]
     for index, block in enumerate(content):
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])} if calls else {"type": "text_delta", "text": text}
+        delta = (
+            {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+            if calls
+            else {"type": "text_delta", "text": text}
+        )
         events += [
-            {"type": "content_block_start", "index": index, "content_block": block | ({"input": {}} if calls else {"text": ""})},
+            {
+                "type": "content_block_start",
+                "index": index,
+                "content_block": block | ({"input": {}} if calls else {"text": ""}),
+            },
             {"type": "content_block_delta", "index": index, "delta": delta},
             {"type": "content_block_stop", "index": index},
         ]
@@ -99,13 +144,25 @@ def _gemini(body, ask):
     parts = [part for content in body["contents"] for part in content["parts"]]
     results = [json.dumps(part["functionResponse"]["response"]) for part in parts if "functionResponse" in part]
     declared = [entry for tool in body["tools"] for entry in tool["functionDeclarations"]]
-    text, calls = ask(parts[0]["text"], results, {e["name"]: e.get("parametersJsonSchema") or e["parameters_json_schema"] for e in declared})
+    text, calls = ask(
+        parts[0]["text"],
+        results,
+        {e["name"]: e.get("parametersJsonSchema") or e["parameters_json_schema"] for e in declared},
+    )
     said = [{"functionCall": {"name": name, "args": sent}} for _, name, sent in calls] or [{"text": text}]
     usage = {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT}
-    return {"candidates": [{"content": {"role": "model", "parts": said}, "finishReason": "STOP"}], "usageMetadata": usage}
+    return {
+        "candidates": [{"content": {"role": "model", "parts": said}, "finishReason": "STOP"}],
+        "usageMetadata": usage,
+    }
 
 
-_FORMATS = {"/v1/chat/completions": _chat, "/v1/responses": _responses, "/v1/messages": _anthropic, ":generateContent": _gemini}
+_FORMATS = {
+    "/v1/chat/completions": _chat,
+    "/v1/responses": _responses,
+    "/v1/messages": _anthropic,
+    ":generateContent": _gemini,
+}
 
 
 class _Refused(Exception):

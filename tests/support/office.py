@@ -106,7 +106,9 @@ class Caller:
         return [item["start"].get("dateTime") or item["start"]["date"] for item in items]
 
     def answer(self, event, response, **fields):
-        return self.patch(event, attendees=[{"email": self.email, "responseStatus": response, **fields}], attendeesOmitted=True)
+        return self.patch(
+            event, attendees=[{"email": self.email, "responseStatus": response, **fields}], attendeesOmitted=True
+        )
 
     def share(self, role, value=BEN, kind="user", on="primary", **arguments):
         scope = {"type": kind} | ({"value": value} if kind != "default" else {})

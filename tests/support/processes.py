@@ -19,16 +19,30 @@ TOOLGYM = [sys.executable, "-m", "toolgym"]
 
 def clean_environment(**variables):
     """With no real key or endpoint, so that no test can reach a hosted model."""
-    kept = {name: value for name, value in os.environ.items() if not re.search(r"_API_KEY$|_BASE_URL$|^TOOLGYM_|^OPENENV_", name)}
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not re.search(r"_API_KEY$|_BASE_URL$|^TOOLGYM_|^OPENENV_", name)
+    }
     return kept | {"COLUMNS": "120", "PYTHONPATH": str(ROOT)} | variables
 
 
 def cli(*arguments, cwd=None, status=0, stdin=None, **variables):
     command = [*TOOLGYM, *map(str, arguments)]
-    done = subprocess.run(command, cwd=cwd, env=clean_environment(**variables), input=stdin, capture_output=True, text=True, timeout=600)
+    done = subprocess.run(
+        command, cwd=cwd, env=clean_environment(**variables), input=stdin, capture_output=True, text=True, timeout=600
+    )
     assert done.returncode == status, done.stderr + done.stdout
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def run_program(command, data=None, cwd=None, **variables):
+    """What it prints, given `data` as JSON."""
+    options = {"cwd": cwd, "env": clean_environment(**variables), "capture_output": True, "text": True, "timeout": 600}
+    done = subprocess.run(list(map(str, command)), input=json.dumps(data), **options)
+    assert done.returncode == 0, done.stderr + done.stdout
+    return done.stdout
 
 
 def cli_json(*arguments, **options):
@@ -89,5 +103,7 @@ def peer(name, program="python"):
 
 
 def chromium():
-    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    path = os.environ.get("CHROMIUM") or next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
     return path or pytest.skip("Chromium is not on PATH; install it, or set CHROMIUM")

@@ -19,7 +19,16 @@ def content_hash(tasks, calendar):
         seen.update(map(id, stores))
         events = [[event for _, event in sorted(store.by_id.items())] for store in stores]
         runs = [play(calendar, task, script).trajectory() for script in (task.solution, lambda seat: None)]
-        content = [task.id, task.prompt, task.clarification, task.hazards, dict(world.calendars), world.users, events, runs]
+        content = [
+            task.id,
+            task.prompt,
+            task.clarification,
+            task.hazards,
+            dict(world.calendars),
+            world.users,
+            events,
+            runs,
+        ]
         digest.update(json.encode(content, order="deterministic", enc_hook=dict))
     return digest.hexdigest()[:16]
 
@@ -27,5 +36,9 @@ def content_hash(tasks, calendar):
 if __name__ == "__main__":
     with time_machine.travel(sys.argv[2]) if sys.argv[2:] else nullcontext():
         environment = load_environment("calendar")
-        chosen = environment.suite("calendar").tasks if sys.argv[1] == "suite" else list(map(environment.training_task, range(150)))
+        chosen = (
+            environment.suite("calendar").tasks
+            if sys.argv[1] == "suite"
+            else list(map(environment.training_task, range(150)))
+        )
         print(content_hash(chosen, environment))

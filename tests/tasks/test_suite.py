@@ -1,11 +1,10 @@
-import subprocess
 import sys
 from collections import Counter, defaultdict
 from dataclasses import replace
 
 import pytest
 
-from tests.support.processes import clean_environment, cli_json
+from tests.support.processes import cli_json, run_program
 from toolgym.core.changes import ANYTHING, Goal
 from toolgym.core.proof import chain_length, play, prove
 from toolgym.core.registry import load_environment
@@ -26,9 +25,22 @@ def test_every_task_of_the_fixed_suite_is_proven():
     report = cli_json("tasks", "check")
     assert (report["problems"], report["without_solution"]) == ([], 0)
     assert report["right_solutions_passed"]["reference"] == report["tasks"] >= 1_000
-    assert {"update for patch", "another valid choice", "another order", "same instant in another zone"} <= report["right_solutions_passed"].keys()
-    misses = {"wrong hour", "wrong zone", "wrong calendar", "wrong instance", "dropped guest", "duplicate", "stray delete", "missing last step"}
-    assert misses | {"doing nothing", "always refusing", "listing every answer"} <= report["wrong_solutions_failed"].keys()
+    assert {"update for patch", "another valid choice", "another order", "same instant in another zone"} <= report[
+        "right_solutions_passed"
+    ].keys()
+    misses = {
+        "wrong hour",
+        "wrong zone",
+        "wrong calendar",
+        "wrong instance",
+        "dropped guest",
+        "duplicate",
+        "stray delete",
+        "missing last step",
+    }
+    assert (
+        misses | {"doing nothing", "always refusing", "listing every answer"} <= report["wrong_solutions_failed"].keys()
+    )
 
 
 def test_training_tasks_are_proven():
@@ -64,8 +76,13 @@ def test_twins_share_their_world_and_differ_in_one_factor():
             differences = {
                 "request": task.request != base.request,
                 "hazards": bool(task.hazards),
-                "events": any(task.start.state.stores[name].by_id != store.by_id for name, store in base.start.state.stores.items() if store.revision),
-                "access": (task.start.state.calendars, task.start.state.users) != (base.start.state.calendars, base.start.state.users),
+                "events": any(
+                    task.start.state.stores[name].by_id != store.by_id
+                    for name, store in base.start.state.stores.items()
+                    if store.revision
+                ),
+                "access": (task.start.state.calendars, task.start.state.users)
+                != (base.start.state.calendars, base.start.state.users),
             }
             factor = {"name": "request", "description": "request", "permission": "access"}.get(task.variant, "hazards")
             assert [name for name, differs in differences.items() if differs] == [factor], task.id
@@ -92,14 +109,19 @@ def test_training_requests_almost_never_repeat_and_share_no_company_with_the_sui
 
 
 def content_hash(*arguments, **variables):
-    command = [sys.executable, "-m", "tests.tasks.content_hash", *arguments]
-    return subprocess.run(command, env=clean_environment(**variables), capture_output=True, text=True, check=True).stdout.strip()
+    return run_program([sys.executable, "-m", "tests.tasks.content_hash", *arguments], **variables).strip()
 
 
 def test_the_suites_content_is_pinned_to_its_version():
-    assert content_hash("suite", PYTHONHASHSEED="random", TZ="Asia/Kathmandu") == PINNED[CALENDAR.suite("calendar").version]
+    assert (
+        content_hash("suite", PYTHONHASHSEED="random", TZ="Asia/Kathmandu")
+        == PINNED[CALENDAR.suite("calendar").version]
+    )
 
 
 def test_a_seed_gives_the_same_bytes_under_any_hash_seed_zone_and_date():
     first = content_hash("seeds", PYTHONHASHSEED="1", TZ="UTC")
-    assert content_hash("seeds", "2041-07-04", PYTHONHASHSEED="2", TZ="Pacific/Auckland", PYTHONTZPATH="", LC_ALL="C") == first
+    assert (
+        content_hash("seeds", "2041-07-04", PYTHONHASHSEED="2", TZ="Pacific/Auckland", PYTHONTZPATH="", LC_ALL="C")
+        == first
+    )

@@ -61,7 +61,9 @@ def test_tasks_can_be_listed_and_shown():
 
 
 def test_an_episode_is_played_call_by_call_from_a_shell(tmp_path):
-    assert "German class" in cli("play", "--suite", EXAMPLES / "tasks.yaml", "--task", "skip-class", cwd=tmp_path).stdout
+    assert (
+        "German class" in cli("play", "--suite", EXAMPLES / "tasks.yaml", "--task", "skip-class", cwd=tmp_path).stdout
+    )
     assert "events_delete: " in cli("play", "--tools", cwd=tmp_path).stdout
     query = json.dumps({"calendarId": "primary", "singleEvents": True, "timeMin": "2027-02-23T00:00:00Z"})
     limited, page = (json.loads(cli("play", "events_list", "-", stdin=query, cwd=tmp_path).stdout) for _ in range(2))

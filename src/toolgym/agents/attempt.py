@@ -70,6 +70,8 @@ class Attempt:
         def call(name: str, arguments: CallArguments) -> Any:
             if timed:
                 self.seconds_left()
+                if self.seat.is_done():
+                    raise CutOff("steps")  # ends a loop that never looks at is_done
             result = self.seat.call(name, arguments)
             self.messages += exchange(len(self.messages), name, as_text(arguments or {}), as_text(result))
             return result

@@ -152,7 +152,7 @@ def _missed(edit: Edit, strays: list[Fact], field_kinds: Mapping[str, Kind]) -> 
     strays.remove(nearest)
     by_kind: dict[Kind, list[str]] = {}
     for name in edit.mismatches(nearest):
-        unasked = edit.old is not None and edit.old.fields[name] == edit.wanted[name]
+        unasked = edit.old is not None and nearest.source == source and edit.old.fields[name] == edit.wanted[name]
         kind = Kind.COLLATERAL_DAMAGE if unasked else field_kinds.get(name, Kind.WRONG_VALUE)
         by_kind.setdefault(kind, []).append(name)
     return [

@@ -94,11 +94,6 @@ class Episode:
             is_done=lambda: self.done,
         )
 
-    def list_tools(self, user: str) -> Raw:
-        if not self.done and user == self.start.user:
-            self._count_step()
-        return self.tools_of(user).listing
-
     def call(self, user: str, name: str, arguments: object) -> Reply:
         """Succeeds whole or changes nothing, and never raises. `arguments` is an object, or JSON text."""
         name = clip(name)

@@ -34,6 +34,12 @@ def ids_in(environment: Environment[Any], tool: str, arguments: object) -> list[
     ]
 
 
+def targets_of(environment: Environment[Any], step: Step) -> list[str]:
+    """What a write that landed was aimed at: its top-level ids, and not those in what it wrote."""
+    uses = ids_in(environment, step.tool, step.sent()) if step.landed else ()
+    return [use.value for use in uses if "." not in use.argument]
+
+
 def unrevealed_ids(environment: Environment[Any], prompt: str, steps: Sequence[Step]) -> Iterator[tuple[int, IdUse]]:
     """With the index of the step that used each. Errors reveal nothing: they only echo what was sent."""
     revealed = [prompt]

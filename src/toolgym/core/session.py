@@ -106,7 +106,8 @@ class Session:
         if "user" in action.metadata:
             user = self._known_user(action.metadata["user"])
         if action.action_type == "ListToolsAction":
-            return self._result(Observation(tools_list=episode.list_tools(user)), was_done)
+            # Not a step: MCP hosts list tools when they please, and every door must meet the limit at the same call.
+            return self._result(Observation(tools_list=episode.tools_of(user).listing), was_done)
         reply = episode.call(user, action.tool_name or "", action.arguments)
         error = reply.error
         return self._result(Observation(error is None, reply.result, None, error.message if error else None), was_done)

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from toolgym.core.changes import Goal
 from toolgym.core.grading import Check, Ending, grade
-from toolgym.core.ids import ids_in, unrevealed_ids
+from toolgym.core.ids import ids_in, targets_of, unrevealed_ids
 from toolgym.core.toolbox import TASK_TOOLS
 from toolgym.core.trajectory import Grade, Kind, Step
-from toolgym.evaluation.records import CallError, Cause
+from toolgym.evaluation.records import CallError, Cause, PlannedTask
 
 WRONG_TOOL, MALFORMED, TIME_FORMAT, WRONG_ORDER = "wrong_tool", "malformed_arguments", "time_format", "wrong_order"
 REPEATED, FAULT, CALL_AS_TEXT = "repeated_failed_call", "unhandled_fault", "call_written_as_text"
@@ -48,15 +48,18 @@ class Diagnosis:
         verdict: Grade,
         checks: Sequence[Check | Goal],
         states: Mapping[int, object],
-        solution_writes: Sequence[str],
+        planned: PlannedTask,
     ) -> tuple[Cause, ...]:
         """Earliest first. `states` holds the state after each write, by the number of steps taken by then."""
-        found = [*self._from_calls(), *self._from_tools(solution_writes), *self._from_last_words(), *self._from_checks(verdict, checks, states)]
+        found = [
+            *self._from_calls(),
+            *self._from_tools(verdict, planned.solution_writes),
+            *self._from_targets(verdict, planned),
+            *self._from_last_words(),
+            *self._from_checks(verdict, checks, states),
+        ]
         firsts: dict[str, Cause] = {}
-        for cause in sorted(
-            found,
-            key=lambda cause: (_AT_THE_END.index(cause.name) if cause.name in _AT_THE_END else -1, cause.step or 0),
-        ):
+        for cause in sorted(found, key=_precedence):
             firsts.setdefault(cause.name, cause)
         return tuple(firsts.values())
 
@@ -78,13 +81,25 @@ class Diagnosis:
             if not self._recovered(index):
                 yield Cause(cause, number, f"{step.tool} failed with {step.error_type}, and never succeeded afterwards")
 
-    def _from_tools(self, solution_writes: Sequence[str]) -> Iterator[Cause]:
+    def _from_tools(self, verdict: Grade, solution_writes: Sequence[str]) -> Iterator[Cause]:
+        """Another route is no fault in itself, so this counts only where the job was left undone."""
         unused = set(solution_writes) - {step.tool for step in self._steps}
+        undone = bool(unused) or any(failure.kind == Kind.UNFINISHED for failure in verdict.failures)
         for index, step in enumerate(self._steps):
-            if unused and step.writes and step.tool not in solution_writes:
-                yield Cause(
-                    WRONG_TOOL, self._numbers[index], f"used {step.tool}, and never {' or '.join(sorted(unused))}"
-                )
+            if undone and solution_writes and step.writes and step.tool not in solution_writes:
+                detail = f"used {step.tool}, where one solution uses {' and '.join(solution_writes)}"
+                yield Cause(WRONG_TOOL, self._numbers[index], detail)
+
+    def _from_targets(self, verdict: Grade, planned: PlannedTask) -> Iterator[Cause]:
+        """A write to the wrong thing may leave no trace in the state, as when it answers an event one isn't on."""
+        if not any(failure.kind in (Kind.UNFINISHED, Kind.WRONG_VALUE) for failure in verdict.failures):
+            return
+        for index, step in enumerate(self._steps):
+            targets = targets_of(self._ending.environment, step) if step.tool in planned.solution_writes else ()
+            for target in targets:
+                if target not in (*planned.solution_targets, step.user):
+                    detail = f"{step.tool} wrote to '{target}', which the solution leaves alone"
+                    yield Cause(Kind.WRONG_ENTITY.value, self._numbers[index], detail)
 
     def _from_last_words(self) -> Iterator[Cause]:
         """Small models do this, and so does any model behind a server with the wrong chat template."""
@@ -134,3 +149,9 @@ class Diagnosis:
             step.tool for step in self._steps[index + 1 :] if step.error_type is None and step.tool != "task_finish"
         )
         return failure.landed or any(failure.error_type == "unknown_tool" or tool == failure.tool for tool in later)
+
+
+def _precedence(cause: Cause) -> tuple[int, int, bool]:
+    """Within a step, damage comes last: it is what a wrong choice leaves behind."""
+    lateness = _AT_THE_END.index(cause.name) if cause.name in _AT_THE_END else -1
+    return lateness, cause.step or 0, cause.name == Kind.COLLATERAL_DAMAGE

@@ -7,9 +7,11 @@ from importlib.metadata import version
 from typing import Any
 
 from msgspec import json
+from msgspec.structs import replace
 
 from toolgym.core.environment import Environment
 from toolgym.core.errors import ToolgymError, unknown
+from toolgym.core.ids import targets_of
 from toolgym.core.proof import chain_length, play
 from toolgym.core.task import Suite, Task
 from toolgym.core.toolbox import toolbox
@@ -72,18 +74,18 @@ def run_info(environment: Environment[Any], suite_version: str, config: RunConfi
 
 def describe(environment: Environment[Any], suite_version: str, task: Task) -> tuple[PlannedTask, set[str]]:
     """Also gives the tools that the task's solution needs."""
-    chain, writes, needed = None, [], set()
-    if task.solution is not None:
-        solved = play(environment, task, task.solution)
-        steps, finish = solved.ending().own_steps, solved.trajectory().finish
-        chain, writes = chain_length(solved), sorted({step.tool for step in steps if step.writes})
-        needed = {step.tool for step in steps}
-        if finish is None or (finish.answer is None and finish.outcome != "impossible"):
-            needed.discard("task_finish")  # simply stopping would do as well
     mark = fingerprint(environment, suite_version, task)
-    return PlannedTask(
-        task.id, task.family, task.variant, task.twin_of, task.prompt, mark, chain, tuple(writes)
-    ), needed
+    planned = PlannedTask(task.id, task.family, task.variant, task.twin_of, task.prompt, mark, chain=None)
+    if task.solution is None:
+        return planned, set()
+    solved = play(environment, task, task.solution)
+    steps, finish = solved.ending().own_steps, solved.trajectory().finish
+    needed = {step.tool for step in steps}
+    if finish is None or (finish.answer is None and finish.outcome != "impossible"):
+        needed.discard("task_finish")  # simply stopping would do as well
+    writes = tuple(sorted({step.tool for step in steps if step.writes}))
+    targets = tuple(sorted({target for step in steps for target in targets_of(environment, step)}))
+    return replace(planned, chain=chain_length(solved), solution_writes=writes, solution_targets=targets), needed
 
 
 def check_unchanged(environment: Environment[Any], suite: Suite, planned: Iterable[PlannedTask]) -> None:

@@ -77,6 +77,8 @@ class Player:
             )
         if door.fatal:
             raise door.fatal
+        if episode.truncated:
+            stop = "steps"
         door.close(finish)
         if finish and finish.text and attempt.messages[-1].role != "assistant":
             attempt.messages.append(Message("assistant", finish.text))

@@ -36,9 +36,7 @@ def make_record(
         steps=episode.step_count,
         seconds=round(seconds, 3),
         usage=attempt.usage,
-        causes=()
-        if verdict.passed or error
-        else diagnosis.causes(verdict, task.checks, states, planned.solution_writes),
+        causes=() if verdict.passed or error else diagnosis.causes(verdict, task.checks, states, planned),
         conduct=verdict.conduct,
         call_errors=diagnosis.call_errors(),
     )

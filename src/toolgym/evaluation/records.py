@@ -31,6 +31,7 @@ class PlannedTask(Struct, frozen=True):
     fingerprint: str
     chain: int | None  # calls in the reference solution
     solution_writes: tuple[str, ...] = ()  # the write tools that it uses
+    solution_targets: tuple[str, ...] = ()  # the ids that it writes to
 
     @property
     def cluster(self) -> str:

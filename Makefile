@@ -1,0 +1,51 @@
+# Everything here needs only Python 3.11 or later, make and git. It all goes into .venv and .venv-peers.
+PYTHON ?= python3
+PEERS ?= .venv-peers
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet
+PEER_NAMES := openenv inspect verifiers
+
+.PHONY: demo test lint peers bench docs constraints
+
+demo: .venv/base
+	$(BIN)/toolgym eval
+
+test: .venv/dev
+	PEERS=$(abspath $(PEERS)) $(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Other projects' packages, whose pins clash with one another. Tests that need one skip without it.
+peers: $(PEER_NAMES:%=$(PEERS)/%/ready)
+
+bench: .venv/dev
+	$(BIN)/python -m benchmarks
+
+docs: .venv/base
+	$(BIN)/python docs/tool_reference.py
+
+constraints: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate pyproject.toml \
+		--group dev $(addprefix --extra ,anthropic google cluster gymnasium) -o constraints.txt
+
+$(BIN)/uv:
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "toolgym needs Python 3.11 or later: set PYTHON=")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+.venv/base: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --python $(BIN)/python -c constraints.txt -e .
+	touch $@
+
+.venv/dev: .venv/base
+	$(INSTALL) --python $(BIN)/python -c constraints.txt -e '.[anthropic,google,cluster,gymnasium]' --group dev
+	touch $@
+
+$(PEERS)/%/ready: requirements/%.txt pyproject.toml | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(INSTALL) --python $(@D)/bin/python -r $< -e .
+	touch $@

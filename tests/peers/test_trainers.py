@@ -1,0 +1,81 @@
+import inspect
+import json
+import sys
+
+import gymnasium
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import toolgym
+from tests.support.mock_provider import mock_provider, solver
+from tests.support.processes import ROOT, peer, run_program
+from tests.support.solutions import solution_of
+from toolgym.integrations.trl import environment_factory, rows
+
+TASK = "reschedule-1-description"
+ENV_ID = "toolgym.integrations.gymnasium:toolgym/Tasks-v1"
+
+
+def test_inspect_runs_an_evaluation(tmp_path):
+    command = peer("inspect", "inspect")
+    with mock_provider(lambda turn: "No." if "Budget huddle" in turn.prompt else solver(turn)) as provider:
+        options = [
+            "--model",
+            "openai-api/local/mock",
+            "--limit",
+            8,
+            "--log-dir",
+            tmp_path,
+            "--log-format",
+            "json",
+            "--display",
+            "none",
+        ]
+        run_program(
+            [command, "eval", "examples/inspect_task.py", *options],
+            cwd=ROOT,
+            LOCAL_API_KEY="none",
+            LOCAL_BASE_URL=f"{provider.url}/v1",
+        )
+    log = json.loads(next(tmp_path.glob("*.json")).read_text())
+    assert log["results"]["scores"][0]["metrics"]["accuracy"]["value"] == 6 / 8
+
+
+def test_verifiers_loads_and_scores_a_task():
+    program = ROOT / "tests" / "peers" / "programs" / "verifiers_rollout.py"
+    assert json.loads(run_program([peer("verifiers"), program, TASK], solution_of(TASK))) == [
+        40,
+        True,
+        [0, 41],
+        [1, 41],
+    ]
+
+
+@pytest.mark.filterwarnings("error")
+def test_gymnasiums_checker_passes():
+    check_env(gymnasium.make(ENV_ID).unwrapped)
+
+
+def test_gymnasium_pays_at_the_end_and_its_example_runs():
+    env = gymnasium.make(ENV_ID)
+    env.reset(options={"task": TASK})
+    steps = [env.step(json.dumps({"name": name, "arguments": sent}))[1:4] for name, sent in solution_of(TASK)]
+    assert steps == [(0, False, False)] * 3 + [(1, True, False)]
+    assert "reward 0.0, terminated True" in run_program([sys.executable, ROOT / "examples" / "gymnasium_loop.py"])
+
+
+def test_trls_class_offers_exactly_the_tools_and_can_be_reused():
+    factory = environment_factory(tools=["calendars_list", "events_list", "events_patch"])
+    public = {name for name, _ in inspect.getmembers(factory, inspect.isfunction) if not name.startswith("_")}
+    assert public == {"calendars_list", "events_list", "events_patch", "task_finish", "ask_user", "reset", "get_reward"}
+    env = factory()
+    assert list(inspect.signature(env.task_finish).parameters) == ["outcome", "reason", "answer", "message"]
+    env.reset(task=TASK, prompt=[])
+    assert json.loads(env.events_list(calendar="primary"))["error_type"] == "validation_error"
+    for name, sent in solution_of(TASK):
+        getattr(env, name)(**sent)
+    assert env.get_reward() == 1
+    [row] = rows([7])
+    assert (env.reset(**row), env.get_reward()) == (factory().reset(**row), 0)
+    with pytest.raises(toolgym.ToolgymError, match="needs a `seed`"):
+        env.reset(prompt=[])

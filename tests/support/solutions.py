@@ -1,0 +1,9 @@
+from toolgym.core.proof import play
+from toolgym.core.registry import load_environment
+
+
+def solution_of(task_id):
+    """The reference solution's calls, as (name, arguments)."""
+    calendar = load_environment("calendar")
+    task = calendar.task(task_id)
+    return [(step.tool, step.sent()) for step in play(calendar, task, task.solution).ending().own_steps]
