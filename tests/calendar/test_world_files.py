@@ -16,8 +16,8 @@ users:
     location: no
     workingHours: 09:00-17:00
     events:
-      - {summary: no, description: 1.10, location: 09:00, start: 2027-03-01 9:00, end: 2027-03-01 10:00, attendees: [ben@example.com]}
-      - {summary: 2027-03-02, start: 2027-03-02, guestsCanModify: yes, colorId: 5}
+      - {summary: no, description: 1.10, location: 09:00, start: 2027-03-01 9:00, end: 2027-03-01 10:00}
+      - {summary: 2027-03-02, start: 2027-03-02, guestsCanModify: yes, colorId: 5, attendees: [ben@example.com]}
       - summary: Standup
         start: 2027-03-03T09:00:00
         end: 2027-03-03T09:15:00

@@ -22,7 +22,7 @@ def replaced(call, **changes):
 
 
 def slip(*names):
-    """The first of these near misses that goes through, after a look at the ids it uses, so that it is the only fault."""
+    """The first of these near misses that goes through, after a look at its ids, so that it is the only fault."""
 
     def plant(call, episode):
         unconditional = Call(call.tool, {name: value for name, value in call.arguments.items() if name != "ifMatch"})

@@ -86,7 +86,8 @@ def test_a_command_reaches_its_own_door_and_no_operator_route(tmp_path):
 import os, httpx2
 rest, auth = os.environ["TOOLGYM_REST_URL"], {"Authorization": "Bearer " + os.environ["TOOLGYM_TOKEN"]}
 origin = rest.partition("/agent/")[0]
-replies = [httpx2.post(url, headers=auth) for url in (rest + "tools/colors_get", origin + "/reset", origin + "/sessions")]
+urls = (rest + "tools/colors_get", origin + "/reset", origin + "/sessions")
+replies = [httpx2.post(url, headers=auth) for url in urls]
 print([reply.status_code for reply in replies], os.environ.get("TOOLGYM_OPERATOR_TOKEN"))
 """
     cli(

@@ -1,4 +1,4 @@
-"""Hashes all that an agent could meet in the fixed suite, or in some training tasks. A date moves the machine's clock."""
+"""Hashes all that an agent could meet in the fixed suite, or in some training tasks. A date moves the clock."""
 
 import sys
 from contextlib import nullcontext

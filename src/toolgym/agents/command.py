@@ -13,7 +13,7 @@ from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgen
 from toolgym.core.environment import Environment
 from toolgym.core.errors import clip
 from toolgym.core.registry import Catalog
-from toolgym.core.secrets import redacted
+from toolgym.core.secrets import TOKEN_VARIABLE, redacted
 from toolgym.server.app import create_app, serving
 from toolgym.server.sessions import Sessions
 
@@ -32,7 +32,7 @@ def command_agent(command: str, environment: Environment[Any]) -> Iterator[Agent
         variables = {
             f"TOOLGYM_{name.upper()}": value for name, value in (door.addresses(url) | {"prompt": seat.prompt}).items()
         }
-        inherited = {name: value for name, value in os.environ.items() if name != "TOOLGYM_OPERATOR_TOKEN"}
+        inherited = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
         try:
             return _run(command, inherited | variables, attempt, running)
         finally:

@@ -1,6 +1,5 @@
 """`toolgym serve`."""
 
-import os
 import secrets
 import signal
 import socket
@@ -14,8 +13,7 @@ from typer import Option
 
 from toolgym.cli.common import EnvironmentName, recording
 from toolgym.core.errors import ToolgymError
-
-TOKEN_VARIABLE = "TOOLGYM_OPERATOR_TOKEN"
+from toolgym.core.secrets import TOKEN_VARIABLE
 
 
 class Mode(StrEnum):
@@ -56,9 +54,7 @@ def serve(
         typer.echo(f"Operator token: {token}", err=True)
     catalog = load_catalog(environment)
     catalog.environment.free_play()
-    # A Hugging Face Space is told its own name in SPACE_HOST.
-    hosts = [*(allow_host or ()), *filter(None, os.environ.get("SPACE_HOST", "").split(","))]
-    hosts += [] if is_loopback(host) else [host, socket.gethostname()]
+    hosts = [*(allow_host or ()), *(() if is_loopback(host) else (host, socket.gethostname()))]
     _allow_sockets(capacity)
     with listen(host, port) as listener, recording(record, environment, catalog) as recorder:
         app = create_app(

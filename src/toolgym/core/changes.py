@@ -131,10 +131,10 @@ def show(value: object) -> str:
 
 def _left_alone(edit: Edit, lost: list[Fact]) -> Failure:
     assert edit.old is not None
-    wish = "removed" if edit.wanted is None else f"with {_listing(edit.wanted, edit.mismatches(edit.old))}"
+    wish = _wish(edit, edit.mismatches(edit.old))
     if other := next((fact for fact in lost if fact.kind == edit.kind), None):
-        return Failure(Kind.WRONG_ENTITY, f"{edit.label} {wish}", f"it as it was, and {other.label} changed instead")
-    return Failure(Kind.UNFINISHED, f"{edit.label} {wish}", "it as it was")
+        return Failure(Kind.WRONG_ENTITY, wish, f"it as it was, and {other.label} changed instead")
+    return Failure(Kind.UNFINISHED, wish, "it as it was")
 
 
 def _missed(edit: Edit, strays: list[Fact], field_kinds: Mapping[str, Kind]) -> list[Failure]:
@@ -156,7 +156,7 @@ def _missed(edit: Edit, strays: list[Fact], field_kinds: Mapping[str, Kind]) -> 
         kind = Kind.COLLATERAL_DAMAGE if unasked else field_kinds.get(name, Kind.WRONG_VALUE)
         by_kind.setdefault(kind, []).append(name)
     return [
-        Failure(kind, f"{edit.label} with {_listing(edit.wanted, names)}", _listing(nearest.fields, names))
+        Failure(kind, _wish(edit, names), _listing(nearest.fields, names))
         for kind, names in by_kind.items()
     ]
 
@@ -188,6 +188,13 @@ def _condense(failures: list[Failure]) -> list[Failure]:
             kept.append(failure)
     more = {kind: count - _MOST_OF_A_KIND for kind, count in seen.items() if count > _MOST_OF_A_KIND}
     return kept + [Failure(kind, "no more of these", f"{count} more") for kind, count in more.items()]
+
+
+def _wish(edit: Edit, names: Iterable[str]) -> str:
+    if edit.wanted is None:
+        return f"{edit.label} removed"
+    unsaid = [name for name in names if show(edit.wanted[name]) not in edit.label]
+    return f"{edit.label} with {_listing(edit.wanted, unsaid)}" if unsaid else edit.label
 
 
 def _listing(fields: Mapping[str, Any], names: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ import re
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _SHORTEST_SECRET = 8  # shorter values are placeholders, and would match ordinary words
 _IN_URL = re.compile(r"(?<=://)[^/@\s]+(?=@)|(?:(?<=key=)|(?<=token=))[^&\s'\"]+", re.IGNORECASE)
+TOKEN_VARIABLE = "TOOLGYM_OPERATOR_TOKEN"
 HIDDEN = "[hidden]"
 
 

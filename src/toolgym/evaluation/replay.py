@@ -81,11 +81,15 @@ def _differences(stored: Trajectory, fresh: Trajectory) -> Iterator[str]:
             yield f"step {number}, {then.tool}, gave {_text(then)} and now gives {_text(now)}"
     if len(stored.steps) != len(fresh.steps):
         yield f"it had {len(stored.steps)} steps, and now ends after {len(fresh.steps)}"
-    if stored.grade != fresh.grade:
-        verdicts = ["passed" if grade and grade.passed else "failed" for grade in (stored.grade, fresh.grade)]
-        yield f"it {verdicts[0]}, and has now {verdicts[1]}" + (
-            " for other reasons" if verdicts[0] == verdicts[1] else ""
-        )
+    if _verdict(stored) != _verdict(fresh):
+        yield f"it {_verdict(stored)}, and has now {_verdict(fresh)}"
+
+
+def _verdict(trajectory: Trajectory) -> str:
+    """By kind, because a later release may word the same failure differently."""
+    grade = trajectory.grade
+    assert grade is not None
+    return "passed" if grade.passed else f"failed ({grade.error or ', '.join(sorted({f.kind for f in grade.failures}))})"
 
 
 def _text(step: Step) -> str:

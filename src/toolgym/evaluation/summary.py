@@ -13,7 +13,7 @@ from toolgym.evaluation.records import Outcome, PlannedTask
 from toolgym.evaluation.statistics import Interval
 from toolgym.evaluation.store import RunReader
 
-_CHAIN_BANDS = ((1, "0-1"), (2, "2"), (4, "3-4"), (7, "5-7"), (11, "8-11"), (10**9, "12+"))
+_CHAIN_BANDS = ((0, "0"), (1, "1"), (2, "2"), (4, "3-4"), (7, "5-7"), (11, "8-11"), (10**9, "12+"))
 
 
 class Score(Struct, frozen=True):

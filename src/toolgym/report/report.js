@@ -1,4 +1,5 @@
 const PAGE_SIZE = 50;
+const ENDINGS = { finished: "The agent finished.", error: "It ended in an error." };
 const byId = (id) => document.getElementById(id);
 const spaced = (name) => name.replaceAll("_", " ");
 
@@ -62,7 +63,7 @@ async function showEpisode(episodes) {
   dialog.replaceChildren(
     el("button", { onclick: () => dialog.close() }, "Close"),
     el("h2", {}, `${episode.task}, trial ${episode.trial}: `, el("span", { className: episode.verdict }, episode.verdict)),
-    el("p", { className: "soft" }, `${outcome.steps} steps in ${outcome.seconds} s. Ended by: ${outcome.stop}.`),
+    el("p", { className: "soft" }, `Steps: ${outcome.steps}. Time: ${outcome.seconds.toFixed(1)} s. ${ENDINGS[outcome.stop] ?? `Cut off by the limit on ${outcome.stop}.`}`),
     el("p", { className: "error text", hidden: !outcome.error }, outcome.error),
     ...section("Request", true, el("div", { className: "text" }, prompt)),
     ...section("Causes", outcome.causes.length, el("ol", { id: "causes" }, outcome.causes.map((cause) =>

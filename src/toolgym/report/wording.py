@@ -47,9 +47,7 @@ def chain_finding(summary: Summary) -> str:
     if len(summary.by_chain) < 2:
         return "This run's tasks are too alike in length to show an effect."
     (short, easiest), *_, (long, hardest) = summary.by_chain.items()
-    return (
-        f"Success is {percent(easiest.rate)} on tasks of {short} calls, and {percent(hardest.rate)} on tasks of {long}."
-    )
+    return f"Success is {percent(easiest.rate)} at a chain length of {short}, and {percent(hardest.rate)} at {long}."
 
 
 def twin_findings(summary: Summary) -> list[str]:

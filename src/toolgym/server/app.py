@@ -1,6 +1,7 @@
 """Assembles the server, and runs it."""
 
 import asyncio
+import os
 import socket
 import threading
 import time
@@ -55,6 +56,8 @@ def create_app(
         *OperatorRoutes(sessions, share_default=not public).routes(),
         *CatalogRoutes(sessions.catalog).routes(),
     ]
+    # A Hugging Face Space is told its own name in SPACE_HOST.
+    hosts = [*hosts, *filter(None, os.environ.get("SPACE_HOST", "").split(","))]
     handlers = dict.fromkeys((ToolgymError, HTTPException, ClientDisconnect), _refuse)
     return Starlette(
         routes=routes, middleware=[Middleware(Guard, token, hosts)], exception_handlers=handlers, lifespan=lifespan

@@ -1,0 +1,1 @@
+"""Speed, measured beside a yardstick from the same run. `python -m benchmarks [NAME ...]` prints it."""

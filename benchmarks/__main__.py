@@ -1,0 +1,12 @@
+import platform
+import sys
+from importlib import import_module
+
+NAMES = ("steps", "scale", "hostile", "tasks", "evaluation")
+
+print(f"Python {platform.python_version()} on {platform.machine()}")
+for name in sys.argv[1:] or NAMES:
+    module = import_module(f"benchmarks.{name}")
+    print(f"\n{name}: {module.__doc__}")
+    for label, figure in module.run():
+        print(f"  {label:<58} {figure}", flush=True)

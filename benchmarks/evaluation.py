@@ -1,0 +1,88 @@
+"""what a run adds to a model's own cost, and a run of over 10,000 episodes"""
+
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+from pydantic_ai.direct import model_request
+
+from benchmarks.timing import milli
+from tests.support.mock_provider import mock_provider
+from toolgym.agents import model
+from toolgym.evaluation import runner
+from toolgym.evaluation.config import RunConfig
+from toolgym.evaluation.plan import make_plan
+from toolgym.evaluation.player import Player
+from toolgym.evaluation.store import RunWriter
+
+
+def instant_model(pipe):
+    with mock_provider() as provider:
+        pipe.send(provider.url)
+        pipe.recv()
+
+
+def overhead(folder):
+    """A whole run, with grading, diagnosis and storing, against sending its very requests with nothing around them."""
+    ours, theirs = multiprocessing.Pipe()
+    multiprocessing.Process(target=instant_model, args=(theirs,), daemon=True).start()
+    config = RunConfig("calendar-smoke", model="openai:mock", base_url=f"{ours.recv()}/v1", trials=2)
+    player, requests = Player(config), []
+    plan = make_plan(player.environment, player.suite, config)
+
+    def noting(connection, history, **options):
+        requests.append((connection, list(history), options))
+        return model_request(connection, history, **options)
+
+    def whole_run(name):
+        requests.clear()
+        began = time.process_time()
+        with RunWriter.create(folder / name, *plan) as store:
+            runner.run(store, runner.Threads(player, 1), lambda outcome: None)
+        return (time.process_time() - began) / len(requests)
+
+    async def bare_calls():
+        began = time.process_time()
+        for connection, history, options in requests:
+            await model_request(connection, history, **options)
+        return (time.process_time() - began) / len(requests)
+
+    model.model_request = noting
+    whole_run("warm-up.db")
+    pairs = [(whole_run(f"{number}.db"), model.run_async(bare_calls(), 600)) for number in range(3)]
+    ours.send("stop")
+    full, bare = sorted(pairs, key=lambda pair: pair[0] - pair[1])[1]
+    yield "CPU for a bare call of the model library", milli(bare)
+    yield "CPU that a run adds to each turn", f"{milli(full - bare)} ({full / bare:.2f} x)"
+
+
+def peak_memory(*arguments):
+    process = subprocess.Popen([sys.executable, "-m", "toolgym", *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return f"{usage.ru_maxrss / 1024:.0f} MB"
+
+
+def large_run(folder):
+    run, page = folder / "large.db", folder / "large.html"
+    yield "peak memory of eval, 10,992 episodes", peak_memory("eval", "--agent", "reference", "--trials", 8, "--out", run)
+    yield "peak memory of report", peak_memory("report", run)
+    yield "size of the run, and of its report", " and ".join(f"{path.stat().st_size >> 20} MB" for path in (run, page))
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-background-networking"])
+        tab, began = browser.new_page(), time.perf_counter()
+        tab.goto(page.as_uri())
+        tab.wait_for_selector("#episodes a")
+        yield "the report open in Chromium, with its table filled", f"{time.perf_counter() - began:.2f} s"
+
+
+def run():
+    with tempfile.TemporaryDirectory() as folder:
+        yield from large_run(Path(folder))  # first: a child's peak memory starts from this process's
+        yield from overhead(Path(folder))

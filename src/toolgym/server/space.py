@@ -1,0 +1,10 @@
+"""The public demo as an ASGI application, for tools that start an environment from openenv.yaml's `app`."""
+
+import os
+
+from toolgym.core.registry import DEFAULT_ENVIRONMENT, load_catalog
+from toolgym.server.app import create_app
+from toolgym.core.secrets import TOKEN_VARIABLE
+from toolgym.server.sessions import Sessions
+
+app = create_app(Sessions(load_catalog(DEFAULT_ENVIRONMENT)), token=os.environ.get(TOKEN_VARIABLE) or None, public=True)

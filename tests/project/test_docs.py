@@ -1,0 +1,73 @@
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from docs import tool_reference
+from tests.support.processes import ROOT, peer, run_program, run_server
+from toolgym.core.registry import load_suite
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def test_the_published_example_runs_as_printed(tmp_path):
+    [example] = [block for block in blocks(ROOT / "docs" / "python.md", "python") if "from_hub" in block]
+    (tmp_path / "example.py").write_text(example)
+    printed = run_program(["sh", "-c", '"$0" example.py 2>&1', sys.executable], cwd=tmp_path).splitlines()
+    assert "bundled calendar" in printed[0]
+    assert (printed[1:3], printed[3].count("calendar#calendarListEntry"), printed[4:]) == (["True", "39"], 11, ["True"])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run_and_links_resolve(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for block in blocks(page, "python"):
+        run_program([sys.executable, "-c", block], cwd=tmp_path)
+    for block in blocks(page, "sh"):
+        if block.startswith("toolgym") and "--model" not in block and "--seeds" not in block:
+            run_program(["sh", "-ec", block], cwd=tmp_path, PATH=path)
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / (target or page.name)
+        assert linked.exists(), target
+        assert not anchor or re.search(rf"^#+ {anchor.replace('-', ' ')}$", linked.read_text(), re.MULTILINE | re.IGNORECASE), anchor
+
+
+def test_the_tool_reference_is_current():
+    assert tool_reference.PAGE.read_text() == tool_reference.page(), "run `make docs`"
+
+
+def test_the_task_page_lists_every_family():
+    text, tasks = (ROOT / "docs" / "tasks.md").read_text(), load_suite("calendar")[1].tasks
+    families = {task.family for task in tasks}
+    assert f"{len(tasks):,}: {len(families)} families" in text
+    assert families <= set(re.findall(r"[a-z-]+", text))
+
+
+def test_the_dockerfiles_command_serves():
+    _, _, *arguments = json.loads(re.search(r"^CMD (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)[1])
+    with run_server(*arguments, "--host", "127.0.0.1", "--port", 0) as running:
+        assert running.url.startswith("http://127.0.0.1:")
+
+
+def test_openenv_accepts_the_manifest_and_its_app_loads():
+    program = """
+import importlib, pathlib, yaml
+from openenv.validation.parsers.openenv_yaml import OpenEnvYamlParser
+module, _, name = yaml.safe_load(open("openenv.yaml"))["app"].partition(":")
+print(OpenEnvYamlParser().parse(pathlib.Path()).name, type(getattr(importlib.import_module(module), name)).__name__)
+"""
+    assert run_program([peer("openenv"), "-c", program], cwd=ROOT).split() == ["toolgym", "Starlette"]
+
+
+def test_the_base_import_is_light():
+    program = "import sys, toolgym; toolgym.make('calendar').reset(); print(' '.join(sys.modules))"
+    assert {"mcp", "pydantic_ai", "openai", "starlette", "icalendar", "rich"}.isdisjoint(run_program([sys.executable, "-c", program]).split())
