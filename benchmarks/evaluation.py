@@ -63,7 +63,9 @@ def overhead(folder):
 
 
 def peak_memory(*arguments):
-    process = subprocess.Popen([sys.executable, "-m", "toolgym", *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [sys.executable, "-m", "toolgym", *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
     return f"{usage.ru_maxrss / 1024:.0f} MB"
@@ -71,11 +73,16 @@ def peak_memory(*arguments):
 
 def large_run(folder):
     run, page = folder / "large.db", folder / "large.html"
-    yield "peak memory of eval, 10,992 episodes", peak_memory("eval", "--agent", "reference", "--trials", 8, "--out", run)
+    yield (
+        "peak memory of eval, 10,992 episodes",
+        peak_memory("eval", "--agent", "reference", "--trials", 8, "--out", run),
+    )
     yield "peak memory of report", peak_memory("report", run)
     yield "size of the run, and of its report", " and ".join(f"{path.stat().st_size >> 20} MB" for path in (run, page))
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-background-networking"])
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
         tab, began = browser.new_page(), time.perf_counter()
         tab.goto(page.as_uri())
         tab.wait_for_selector("#episodes a")

@@ -5,7 +5,10 @@ import time
 import toolgym
 from benchmarks.timing import milli
 
-TIMES = {name: {"dateTime": f"2026-01-12T{hour}:00:00", "timeZone": "Europe/Madrid"} for name, hour in (("start", 10), ("end", 11))}
+TIMES = {
+    name: {"dateTime": f"2026-01-12T{hour}:00:00", "timeZone": "Europe/Madrid"}
+    for name, hour in (("start", 10), ("end", 11))
+}
 SERIES = {
     "a rule that never matches": ["RRULE:FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30"],
     "an interval that never matches": ["RRULE:FREQ=DAILY;INTERVAL=7;BYDAY=TU"],
@@ -18,7 +21,10 @@ SERIES = {
 CALLS = {
     **{label: ("events_insert", TIMES | {"recurrence": lines}) for label, lines in SERIES.items()},
     "an event in the year 1": ("events_insert", {"start": {"date": "0001-01-01"}, "end": {"date": "0001-01-02"}}),
-    "a list from the year 1 to 9999": ("events_list", {"singleEvents": True, "timeMin": "0001-01-01T00:00:00Z", "timeMax": "9999-12-31T00:00:00Z"}),
+    "a list from the year 1 to 9999": (
+        "events_list",
+        {"singleEvents": True, "timeMin": "0001-01-01T00:00:00Z", "timeMax": "9999-12-31T00:00:00Z"},
+    ),
     "a forged page token": ("events_list", {"pageToken": "A" * 4000}),
     "a 10 MB title": ("events_insert", TIMES | {"summary": "x" * 10_000_000}),
 }

@@ -6,11 +6,21 @@ import toolgym
 from benchmarks.timing import cpu_each, micro
 
 MONDAY = datetime(2027, 3, 1)
-WEEK = {"calendarId": "primary", "singleEvents": True, "timeMin": "2027-03-01T00:00:00Z", "timeMax": "2027-03-08T00:00:00Z"}
+WEEK = {
+    "calendarId": "primary",
+    "singleEvents": True,
+    "timeMin": "2027-03-01T00:00:00Z",
+    "timeMax": "2027-03-08T00:00:00Z",
+}
 
 
 def event(start, **fields):
-    return {"summary": "Meeting", "start": start.isoformat(), "end": (start + timedelta(minutes=30)).isoformat(), **fields}
+    return {
+        "summary": "Meeting",
+        "start": start.isoformat(),
+        "end": (start + timedelta(minutes=30)).isoformat(),
+        **fields,
+    }
 
 
 def calendar_of(size):
@@ -27,6 +37,9 @@ def calendar_of(size):
 
 
 def run():
-    small, large = (cpu_each(lambda env=env: env.call("events_list", WEEK), 300) for env in [calendar_of(5_000), calendar_of(50_000)])
+    small, large = (
+        cpu_each(lambda env=env: env.call("events_list", WEEK), 300)
+        for env in [calendar_of(5_000), calendar_of(50_000)]
+    )
     yield "5,000 events", micro(small)
     yield "50,000 events", f"{micro(large)} ({large / small:.2f} x)"

@@ -26,7 +26,12 @@ def run():
         if number % 4 == 0:
             env.reset()
         day = f"2026-01-{12 + number % 5}"
-        event = call("events_insert", summary="Sync", start={"dateTime": f"{day}T14:00:00Z"}, end={"dateTime": f"{day}T15:00:00Z"})
+        event = call(
+            "events_insert",
+            summary="Sync",
+            start={"dateTime": f"{day}T14:00:00Z"},
+            end={"dateTime": f"{day}T15:00:00Z"},
+        )
         call("events_get", eventId=event["id"])
         call("events_patch", eventId=event["id"], summary="Renamed")
         call("events_list", singleEvents=True, timeMin=f"{day}T00:00:00-05:00", timeMax=f"{day}T23:59:59-05:00")

@@ -38,7 +38,9 @@ def test_examples_run_and_links_resolve(page, tmp_path):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / (target or page.name)
         assert linked.exists(), target
-        assert not anchor or re.search(rf"^#+ {anchor.replace('-', ' ')}$", linked.read_text(), re.MULTILINE | re.IGNORECASE), anchor
+        assert not anchor or re.search(
+            rf"^#+ {anchor.replace('-', ' ')}$", linked.read_text(), re.MULTILINE | re.IGNORECASE
+        ), anchor
 
 
 def test_the_tool_reference_is_current():
@@ -70,4 +72,6 @@ print(OpenEnvYamlParser().parse(pathlib.Path()).name, type(getattr(importlib.imp
 
 def test_the_base_import_is_light():
     program = "import sys, toolgym; toolgym.make('calendar').reset(); print(' '.join(sys.modules))"
-    assert {"mcp", "pydantic_ai", "openai", "starlette", "icalendar", "rich"}.isdisjoint(run_program([sys.executable, "-c", program]).split())
+    assert {"mcp", "pydantic_ai", "openai", "starlette", "icalendar", "rich"}.isdisjoint(
+        run_program([sys.executable, "-c", program]).split()
+    )

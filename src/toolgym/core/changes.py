@@ -155,10 +155,7 @@ def _missed(edit: Edit, strays: list[Fact], field_kinds: Mapping[str, Kind]) -> 
         unasked = edit.old is not None and nearest.source == source and edit.old.fields[name] == edit.wanted[name]
         kind = Kind.COLLATERAL_DAMAGE if unasked else field_kinds.get(name, Kind.WRONG_VALUE)
         by_kind.setdefault(kind, []).append(name)
-    return [
-        Failure(kind, _wish(edit, names), _listing(nearest.fields, names))
-        for kind, names in by_kind.items()
-    ]
+    return [Failure(kind, _wish(edit, names), _listing(nearest.fields, names)) for kind, names in by_kind.items()]
 
 
 def _unrequested(lost: list[Fact], strays: list[Fact], edits: Sequence[Edit]) -> Iterator[Failure]:

@@ -89,7 +89,9 @@ def _verdict(trajectory: Trajectory) -> str:
     """By kind, because a later release may word the same failure differently."""
     grade = trajectory.grade
     assert grade is not None
-    return "passed" if grade.passed else f"failed ({grade.error or ', '.join(sorted({f.kind for f in grade.failures}))})"
+    return (
+        "passed" if grade.passed else f"failed ({grade.error or ', '.join(sorted({f.kind for f in grade.failures}))})"
+    )
 
 
 def _text(step: Step) -> str:
