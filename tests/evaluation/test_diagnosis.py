@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from toolgym.agents.attempt import Attempt
+from toolgym.agents.attempt import Attempt, Timer
 from toolgym.core.episode import Episode
 from toolgym.core.proof import play
 from toolgym.core.registry import load_environment
@@ -98,7 +98,9 @@ def diagnose(task, planned, steps, plant, finish=SILENT):
         return None, None
     list(map(make, calls))
     episode.finish(finish)
-    return make_record(episode, planned, 1, Attempt(episode.seat(), 0), states, "finished", None, 0).outcome, planted_at
+    return make_record(
+        episode, planned, 1, Attempt(episode.seat(), Timer(0)), states, "finished", None, 0
+    ).outcome, planted_at
 
 
 @pytest.mark.parametrize("cause", PLANTS)

@@ -40,7 +40,7 @@ class CutOff(BaseException):
         self.limit = limit
 
 
-class AgentError(Exception):
+class AgentError(ToolgymError):
     """The provider or the harness failed in this episode, so the result says nothing about the agent."""
 
 
@@ -49,13 +49,8 @@ class FatalAgentError(ToolgymError):
 
 
 @dataclass
-class Attempt:
-    seat: Seat
+class Timer:
     deadline: float  # by time.monotonic
-    max_tokens: int | None = None
-    solution: Script | None = None  # for the reference agent alone
-    messages: list[Message] = field(default_factory=list)  # the conversation, as the agent saw it
-    usage: Usage = field(default_factory=Usage)
 
     def seconds_left(self) -> float:
         left = self.deadline - time.monotonic()
@@ -63,13 +58,23 @@ class Attempt:
             raise CutOff("time")
         return left
 
+
+@dataclass
+class Attempt:
+    seat: Seat
+    timer: Timer  # all of an episode's seats share one
+    max_tokens: int | None = None
+    solution: Script | None = None  # for the reference agent alone
+    messages: list[Message] = field(default_factory=list)  # the conversation, as the agent saw it
+    usage: Usage = field(default_factory=Usage)
+
     def transcribing_seat(self, *, timed: bool = True) -> Seat:
         """For agents that keep no conversation of their own: writes their calls down as one."""
         self.messages.append(Message("user", self.seat.prompt))
 
         def call(name: str, arguments: CallArguments) -> Any:
             if timed:
-                self.seconds_left()
+                self.timer.seconds_left()
                 if self.seat.is_done():
                     raise CutOff("steps")  # ends a loop that never looks at is_done
             result = self.seat.call(name, arguments)
@@ -88,7 +93,9 @@ def exchange(number: int, name: str, arguments: str, result: str) -> list[Messag
 
 
 def as_text(value: object) -> str:
+    if isinstance(value, str):
+        return str(value).encode(errors="replace").decode()
     try:
-        return str(value).encode().decode() if isinstance(value, str) else json.encode(value, enc_hook=repr).decode()
+        return json.encode(value, enc_hook=repr).decode()
     except (TypeError, ValueError, RecursionError):
         return ascii(value)

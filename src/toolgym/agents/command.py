@@ -2,22 +2,20 @@
 
 import os
 import secrets
-import signal
 import subprocess
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import IO, Any
+from contextlib import contextmanager
+from typing import Any
 
 from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgentError, Message
 from toolgym.core.environment import Environment
 from toolgym.core.errors import clip
+from toolgym.core.processes import Tail, kill
 from toolgym.core.registry import Catalog
 from toolgym.core.secrets import TOKEN_VARIABLE, redacted
 from toolgym.server.app import create_app, serving
 from toolgym.server.sessions import Sessions
 
-KEPT_OUTPUT_BYTES = 64 << 10  # the end of it
 _NOT_RUNNABLE = (126, 127)  # the shell's own exit codes
 
 
@@ -44,7 +42,7 @@ def command_agent(command: str, environment: Environment[Any]) -> Iterator[Agent
             yield agent
         finally:
             for process in list(running):
-                _kill(process)
+                kill(process)
 
 
 def _run(command: str, variables: dict[str, str], attempt: Attempt, running: "set[subprocess.Popen[bytes]]") -> str:
@@ -55,48 +53,19 @@ def _run(command: str, variables: dict[str, str], attempt: Attempt, running: "se
     except (OSError, ValueError) as error:
         raise AgentError(f"The command could not be started: {error}") from error
     running.add(process)
-    said, complained = _Tail(process.stdout), _Tail(process.stderr)
+    said, complained = Tail(process.stdout), Tail(process.stderr)
     try:
-        status = process.wait(attempt.seconds_left())
+        status = process.wait(attempt.timer.seconds_left())
     except subprocess.TimeoutExpired:
         raise CutOff("time") from None
     finally:
-        _kill(process)
+        kill(process)
         running.discard(process)
     if status:
         complaint = redacted(complained.text())
+        last_line = clip(complaint.rpartition("\n")[2])
         if status in _NOT_RUNNABLE:
-            raise FatalAgentError(
-                f"The shell could not run --command: {clip(complaint.rpartition(chr(10))[2])}. Check its path."
-            )
+            raise FatalAgentError(f"The shell could not run --command: {last_line}. Check its path.")
         attempt.messages.append(Message("system", f"The command exited with status {status}.\n{complaint[-2000:]}"))
-    return redacted(said.text())
-
-
-class _Tail:
-    """Reads a pipe as it fills, so that a talkative program neither blocks nor fills memory."""
-
-    def __init__(self, pipe: IO[bytes] | None) -> None:
-        assert pipe is not None
-        self._kept = b""
-        self._reader = threading.Thread(target=self._read, args=(pipe,), daemon=True)
-        self._reader.start()
-
-    def text(self) -> str:
-        self._reader.join(1)
-        return self._kept.decode(errors="replace").strip()
-
-    def _read(self, pipe: IO[bytes]) -> None:
-        with pipe:
-            while chunk := os.read(pipe.fileno(), KEPT_OUTPUT_BYTES):
-                self._kept = (self._kept + chunk)[-KEPT_OUTPUT_BYTES:]
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    """With all that it started."""
-    with suppress(ProcessLookupError, PermissionError):
-        if hasattr(os, "killpg"):
-            os.killpg(process.pid, signal.SIGKILL)
-        else:
-            process.kill()
-    process.wait()
+        raise AgentError(f"The command exited with status {status}: {last_line or 'it gave no reason'}")
+    return said.text()

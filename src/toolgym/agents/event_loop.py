@@ -6,8 +6,6 @@ from collections.abc import Coroutine
 from concurrent.futures import wait
 from typing import Any, TypeVar
 
-from toolgym.agents.attempt import CutOff
-
 T = TypeVar("T")
 _lock = threading.Lock()
 _loops: list[asyncio.AbstractEventLoop] = []
@@ -21,5 +19,5 @@ def run_async(work: Coroutine[Any, Any, T], seconds: float) -> T:
     future = asyncio.run_coroutine_threadsafe(work, _loops[0])
     if not wait([future], seconds).done:
         future.cancel()
-        raise CutOff("time")
+        raise TimeoutError
     return future.result()

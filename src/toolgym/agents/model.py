@@ -1,7 +1,8 @@
 """The plain agent loop around a language model: ask, run the calls that it makes, and ask again."""
 
+import json
 import random
-from time import sleep
+from time import monotonic, sleep
 from typing import Any
 
 from pydantic_ai import exceptions as failures
@@ -12,6 +13,7 @@ from pydantic_ai.messages import (
     ModelResponse,
     SystemPromptPart,
     TextPart,
+    ThinkingPart,
     ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
@@ -20,7 +22,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from toolgym.agents.attempt import AgentError, Attempt, CutOff, FatalAgentError, Message, ToolRequest, as_text
+from toolgym.agents.attempt import AgentError, Attempt, CutOff, FatalAgentError, Message, Timer, ToolRequest, as_text
 from toolgym.agents.event_loop import run_async
 from toolgym.agents.providers import connect
 from toolgym.core.errors import clip
@@ -57,19 +59,36 @@ class ModelAgent:
     def conversation(self, attempt: Attempt) -> "Conversation":
         return Conversation(self, attempt, self._system_prompt)
 
-    def ask(self, attempt: Attempt, history: list[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+    def answer(self, question: str, seconds: float) -> str:
+        """One reply, with no tools."""
+        history: list[ModelMessage] = [ModelRequest([UserPromptPart(question)])]
+        try:
+            return _text_of(self.ask(Timer(monotonic() + seconds), history, ModelRequestParameters()))
+        except CutOff as cut:
+            raise AgentError(f"{self._spec} ran out of {cut.limit}.") from None
+
+    def ask(self, timer: Timer, history: list[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
         for tries in range(self._retries + 1):
-            seconds = attempt.seconds_left()
+            seconds = timer.seconds_left()
             settings: ModelSettings = {**self._settings, "timeout": seconds + 1}
             try:
                 request = model_request(
                     self._connection.model, history, model_settings=settings, model_request_parameters=parameters
                 )
                 response = run_async(request, seconds)
+            except TimeoutError:
+                if len(history) > 1:
+                    raise CutOff("time") from None
+                raise AgentError(
+                    f"{redacted(self._connection.url)} gave no first reply in {seconds:.0f} s. "
+                    "Check the server, lower --concurrency or raise --max-seconds."
+                ) from None
             except failures.ModelAPIError as error:
+                if _overflows(error):
+                    raise self._overflow(first=len(history) == 1 and bool(parameters.function_tools)) from None
                 pause = self._pause_after(error, tries)
                 sleep(pause)
-                attempt.deadline += pause  # waiting on the provider is not the agent's time
+                timer.deadline += pause  # waiting on the provider is not the agent's time
             except failures.AgentRunError as error:
                 raise AgentError(f"The provider's reply could not be used: {_one_line(error)}") from error
             else:
@@ -77,13 +96,17 @@ class ModelAgent:
                 return response
         raise AssertionError("the last try returns or raises")
 
+    def _overflow(self, *, first: bool) -> BaseException:
+        if first and not self._has_answered:
+            return FatalAgentError(
+                f"The tools and the request alone overflow the context of '{self._spec}'. "
+                "Offer fewer with --tools, or give the server a larger context."
+            )
+        return CutOff("context")
+
     def _pause_after(self, error: failures.ModelAPIError, tries: int) -> float:
         """How long to wait before trying again. Raises where that would be no use."""
         url, said, status = redacted(self._connection.url), _one_line(error), getattr(error, "status_code", None)
-        if isinstance(error, failures.ModelContextWindowExceededError) or any(
-            phrase in said.lower() for phrase in _OVERFLOW_PHRASES
-        ):
-            raise CutOff("context")
         if isinstance(error, failures.ModelQuotaExceededError):
             raise FatalAgentError(f"{url} says that the account's quota is used up. Raise it, then use --resume.")
         if isinstance(error, failures.ModelAuthenticationError) or status == 401:
@@ -156,18 +179,43 @@ class Conversation:
         attempt, usage = self._attempt, self._attempt.usage
         if attempt.max_tokens is not None and usage.input_tokens + usage.output_tokens >= attempt.max_tokens:
             raise CutOff("tokens")
-        response = self._agent.ask(attempt, self._history, self._parameters)
+        response = self._agent.ask(attempt.timer, self._history, self._parameters)
         usage.input_tokens += response.usage.input_tokens
         usage.output_tokens += response.usage.output_tokens
         usage.model_calls += 1
+        _make_encodable(response)
         self._history.append(response)
-        text = as_text("\n".join(part.content for part in response.parts if isinstance(part, TextPart)))
+        text = _text_of(response)
         calls = [part for part in response.parts if isinstance(part, ToolCallPart)]
         requests = tuple(
             ToolRequest(call.tool_call_id, clip(call.tool_name), as_text(call.args or {})) for call in calls
         )
         attempt.messages.append(Message("assistant", text, requests))
         return text, calls
+
+
+def _text_of(response: ModelResponse) -> str:
+    return as_text("\n".join(part.content for part in response.parts if isinstance(part, TextPart)))
+
+
+def _make_encodable(response: ModelResponse) -> None:
+    """JSON can carry half of a surrogate pair, which could then be neither sent back nor stored."""
+    for part in response.parts:
+        if isinstance(part, TextPart | ThinkingPart):
+            part.content = as_text(part.content)
+        elif isinstance(part, ToolCallPart):
+            part.tool_name, part.tool_call_id = as_text(part.tool_name), as_text(part.tool_call_id)
+            if isinstance(part.args, str):
+                part.args = as_text(part.args)
+            elif part.args:
+                part.args = json.loads(as_text(json.dumps(part.args, ensure_ascii=False)))
+
+
+def _overflows(error: failures.ModelAPIError) -> bool:
+    said = str(error).lower()
+    return isinstance(error, failures.ModelContextWindowExceededError) or any(
+        phrase in said for phrase in _OVERFLOW_PHRASES
+    )
 
 
 def _one_line(error: Exception) -> str:

@@ -1,18 +1,18 @@
 """A user's own function as the agent: `def agent(seat)`, or `async def`, which may return its last words."""
 
+import asyncio
 import importlib
 import inspect
 import sys
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from pathlib import Path
 from typing import Any
 
 from toolgym.agents.attempt import AgentError, Attempt, CutOff
-from toolgym.agents.event_loop import run_async
 from toolgym.core.errors import ToolgymError, clip
 from toolgym.core.seat import Seat
+from toolgym.core.threads import in_daemon_thread
 
 
 class PythonAgent:
@@ -28,18 +28,16 @@ class PythonAgent:
             raise ToolgymError(f"The agent '{spec}' is not callable. Name a function that takes one argument.")
 
     def __call__(self, attempt: Attempt) -> str:
-        seat, outcome = attempt.transcribing_seat(), Future[Any]()
+        seat = attempt.transcribing_seat()
 
-        def work() -> None:
-            try:
-                said = self._function(seat)
-                outcome.set_result(run_async(said, attempt.seconds_left()) if inspect.iscoroutine(said) else said)
-            except BaseException as error:
-                outcome.set_exception(error)
+        def work() -> Any:
+            said = self._function(seat)
+            # A loop of its own: tool calls block, and would stall every other episode on a shared one.
+            return asyncio.run(said) if inspect.iscoroutine(said) else said
 
         # A thread cannot be stopped, so one that hangs is left behind; its next call to a tool ends it.
-        threading.Thread(target=work, daemon=True).start()
-        if not wait([outcome], attempt.seconds_left()).done:
+        outcome = in_daemon_thread(work)
+        if not wait([outcome], attempt.timer.seconds_left()).done:
             raise CutOff("time")
         try:
             said = outcome.result()

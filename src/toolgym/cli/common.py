@@ -1,8 +1,9 @@
 """Arguments and output that commands share."""
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -19,13 +20,19 @@ if TYPE_CHECKING:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value on standard output.")]
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A file that `toolgym eval` wrote.")]
-SuiteName = Annotated[str, typer.Argument(metavar="[SUITE]", help="A suite's name, or a task file.")]
-EnvironmentName = Annotated[str, typer.Argument(metavar="[ENV]", help="An environment's name, or a task file.")]
+SuiteName = Annotated[str, typer.Argument(metavar="[SUITE]", help="A suite's name, or a path.")]
+EnvironmentName = Annotated[str, typer.Argument(metavar="[ENV]", help="An environment's name, or a path.")]
+TaskWorld = Annotated[
+    Path | None, typer.Option("--world", metavar="FILE", help="The world for a task file that names none.")
+]
 Families = Annotated[list[str] | None, typer.Option("--family", help="Only these families. Repeat it, or use commas.")]
 Variants = Annotated[list[str] | None, typer.Option("--variant", help="Only these twins, such as id,description.")]
 Tools = Annotated[
     list[str] | None, typer.Option("--tools", help="Offer only these tools or tool sets, such as common.")
 ]
+
+_SQLITE_HEADER = b"SQLite format 3\0"
+_reserved: list[int] = []
 
 
 def names(values: Sequence[str] | None) -> tuple[str, ...]:
@@ -34,8 +41,15 @@ def names(values: Sequence[str] | None) -> tuple[str, ...]:
 
 def print_json(value: object) -> None:
     sys.stdout.flush()
-    sys.stdout.buffer.write(json.encode(value) + b"\n")
-    sys.stdout.buffer.flush()
+    with open(_reserved[-1] if _reserved else sys.stdout.fileno(), "wb", closefd=False) as stream:
+        stream.write(json.encode(value) + b"\n")
+
+
+def reserve_stdout() -> None:
+    """Keeps standard output for `print_json`. What a user's own code prints goes to standard error, from here on."""
+    sys.stdout.flush()
+    _reserved.append(os.dup(sys.stdout.fileno()))
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
 
 def verdict(grade: Grade) -> str:
@@ -64,6 +78,10 @@ def output(path: Path | None, *, source: Path | None = None, encoding: str = "ut
         return
     if source is not None and path.resolve() == source.resolve():
         raise ToolgymError(f"That would overwrite {source}. Choose another --out.")
+    if _is_database(path):
+        raise ToolgymError(f"That would overwrite {path}, which is a run or another database. Choose another --out.")
+    if not path.name or path.is_dir():
+        raise ToolgymError(f"{path} is a folder. Give --out a file's name.")
     partial = path.with_name(f".{path.name}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -75,3 +93,11 @@ def output(path: Path | None, *, source: Path | None = None, encoding: str = "ut
     finally:
         if partial.is_file():
             partial.unlink()
+
+
+def _is_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+    return False

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from toolgym.cli.common import AsJson, Families, Tools, Variants, names
+from toolgym.cli.common import AsJson, Families, TaskWorld, Tools, Variants, names, reserve_stdout
 from toolgym.core.errors import ToolgymError
 
 
 def evaluate(
     suite: Annotated[
-        str | None, typer.Argument(metavar="[SUITE]", help="A suite's name or a task file. Default: calendar.")
+        str | None, typer.Argument(metavar="[SUITE]", help="A suite's name, or a path. Default: calendar.")
     ] = None,
     model: Annotated[
         str | None, Option(metavar="PROVIDER:NAME", help="openai, anthropic, google, ollama or vllm.")
@@ -30,6 +30,11 @@ def evaluate(
     seat: Annotated[
         list[str] | None, Option(metavar="N=AGENT", help="Give seat 2 or 3 to a model or module:function.")
     ] = None,
+    world: TaskWorld = None,
+    judge: Annotated[
+        str | None, Option(metavar="PROVIDER:NAME", help="The model for imported checks that need a judge.")
+    ] = None,
+    judge_base_url: Annotated[str | None, Option(metavar="URL", help="The judge's endpoint.")] = None,
     family: Families = None,
     variant: Variants = None,
     task: Annotated[list[str] | None, Option(help="Only these task ids.")] = None,
@@ -65,11 +70,15 @@ def evaluate(
     """Run an agent on a suite, store the run, and say how it did."""
     from toolgym.cli.evaluate_run import Job
     from toolgym.core.documents import decode_text, read_bytes, read_document
+    from toolgym.core.registry import anchored
 
     if sum(map(bool, (model, agent, command))) > 1:
         raise ToolgymError("--model, --agent and --command each name the agent. Give one of them.")
     options: dict[str, Any] = {
-        "suite": suite,
+        "suite": suite and anchored(suite),
+        "world": world and str(world.resolve()),
+        "judge": judge,
+        "judge_base_url": judge_base_url,
         "model": model,
         "base_url": base_url,
         "agent": agent,
@@ -95,6 +104,8 @@ def evaluate(
         "descriptions": descriptions and read_document(descriptions).parse(dict[str, str]),
     }
     given = {name: value for name, value in options.items() if value is not None}
+    if as_json:
+        reserve_stdout()
     summaries = Job(given, out, concurrency, cluster, as_json).run(resume=resume)
     if fail_under is not None and any(summary.success_rate < fail_under for summary in summaries):
         typer.echo(f"Success is below --fail-under {fail_under:g}.", err=True)

@@ -14,11 +14,12 @@ from msgspec.structs import replace
 
 from toolgym.agents.scripted import SCRIPTED
 from toolgym.cli.common import print_json
+from toolgym.core.environment import Environment
 from toolgym.core.errors import ToolgymError
-from toolgym.core.registry import DEFAULT_ENVIRONMENT, load_suite
+from toolgym.core.registry import DEFAULT_ENVIRONMENT
 from toolgym.core.secrets import HIDDEN, redacted
 from toolgym.evaluation import runner
-from toolgym.evaluation.config import RunConfig
+from toolgym.evaluation.config import MAY_HOLD_SECRETS, RunConfig
 from toolgym.evaluation.plan import check_unchanged, make_plan
 from toolgym.evaluation.player import Player
 from toolgym.evaluation.store import RunReader, RunWriter
@@ -27,7 +28,8 @@ from toolgym.report.progress import showing_progress
 from toolgym.report.terminal import console, print_summary, say
 
 RUNS = Path("runs")
-_MAY_CHANGE = ("base_url", "retries")  # on resuming: they decide whether a reply arrives, not what it says
+# On resuming. They decide whether a reply arrives, not what it says.
+_MAY_CHANGE = ("base_url", "judge_base_url", "retries")
 _REAL_MODEL = """To evaluate a real model:
   toolgym eval calendar-smoke --model openai:NAME --base-url http://127.0.0.1:11434/v1   # Ollama, vLLM, llama.cpp
   toolgym eval calendar-smoke --model anthropic:NAME                                     # or openai:, google:"""
@@ -67,8 +69,9 @@ class Job:
         return summaries
 
     def _start(self, config: RunConfig, path: Path | None) -> Summary:
-        info, tasks = make_plan(*load_suite(config.suite), config)
-        with closing(self._workers(config)) as workers:
+        environment, suite = config.load_suite()
+        info, tasks = make_plan(environment, suite, config)
+        with closing(self._workers(config, environment)) as workers:
             path = path or _new_path(config)
             store = RunWriter.create(path, info, tasks)
             try:
@@ -93,20 +96,26 @@ class Job:
                     "Leave that option out, or start a new run."
                 )
         config = replace(stored, **self.given)
-        if any(HIDDEN in (value or "") for value in (config.base_url, config.command)):
+        if any(HIDDEN in (getattr(config, name) or "") for name in MAY_HOLD_SECRETS):
             raise ToolgymError(
                 f"{path} doesn't keep the credentials in its --base-url or --command. Give that option again."
             )
-        check_unchanged(*load_suite(config.suite), tasks.values())
-        with closing(self._workers(config)) as workers:
+        environment, suite = config.load_suite()
+        check_unchanged(environment, suite, tasks.values())
+        with closing(self._workers(config, environment)) as workers:
             return self._complete(RunWriter(path), workers)
 
-    def _workers(self, config: RunConfig) -> runner.Workers:
+    def _workers(self, config: RunConfig, environment: Environment[Any]) -> runner.Workers:
+        concurrency = self.concurrency
+        if not environment.isolated:
+            typer.echo(f"The episodes of '{environment.name}' share one system, so they run one at a time.", err=True)
+            concurrency = 1
         if self.cluster:
             from toolgym.evaluation.cluster import Cluster
 
-            return Cluster(self.cluster, config, self.concurrency)
-        return runner.Threads(Player(config), self.concurrency or (32 if config.agent in SCRIPTED else 4))
+            return Cluster(self.cluster, config, concurrency)
+        instant = config.agent in SCRIPTED and not environment.blocking
+        return runner.Threads(Player(config), concurrency or (32 if instant else 4))
 
     def _complete(self, store: RunWriter, workers: runner.Workers) -> Summary:
         with store:

@@ -1,6 +1,9 @@
 """`toolgym mcp`."""
 
+import os
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +11,7 @@ import typer
 
 from toolgym.cli.common import EnvironmentName, Tools, names, recording, verdict
 from toolgym.core.text import inert
+from toolgym.core.threads import in_daemon_thread
 
 
 def mcp(
@@ -34,14 +38,22 @@ def mcp(
         episode = session.episode
         typer.echo(inert(episode.prompt), err=True)
 
+        calling = threading.Lock()
+
         async def use(action: Callable[[Any], Any]) -> Any:
-            return action(episode.seat())
+            with calling:
+                return action(episode.seat())
 
         async def run() -> None:
             await serve_stdio(await build_server(use, writing_tools))
 
-        # MCP has a host close standard input before it resorts to signals.
-        asyncio.run(run())
-        episode.finish(Finish())
+        # In a daemon thread, because the SDK's wait for standard input cannot be interrupted by a signal.
+        served = in_daemon_thread(lambda: asyncio.run(run()))
+        with suppress(KeyboardInterrupt, SystemExit):
+            served.result()
+        with calling:
+            episode.finish(Finish())
         if episode.grade:
             typer.echo(verdict(episode.grade), err=True)
+    if not served.done():
+        os._exit(0)  # that wait holds the lock on standard input, which Python would want in order to exit

@@ -19,8 +19,8 @@ def report(
     from toolgym.report.html import write_report
     from toolgym.report.terminal import console, print_summary, say
 
-    page = out or run.with_suffix(".html")
     with RunReader(run) as reader:
+        page = out or run.with_suffix(".html")
         summary = summarize(reader)
         with output(page, source=run) as stream:
             write_report(reader, summary, stream)

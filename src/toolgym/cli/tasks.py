@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from toolgym.cli.common import AsJson, Families, SuiteName, Variants, names, print_json
+from toolgym.cli.common import AsJson, Families, SuiteName, TaskWorld, Variants, names, print_json
+from toolgym.core.errors import ToolgymError
 from toolgym.core.text import inert
 
 if TYPE_CHECKING:
@@ -23,10 +25,11 @@ def list_tasks(
     family: Families = None,
     variant: Variants = None,
     seeds: Seeds = None,
+    world: TaskWorld = None,
     as_json: AsJson = False,
 ) -> None:
     """List a suite's tasks."""
-    _, tasks = _chosen(suite, family, variant, seeds)
+    _, tasks = _chosen(suite, world, family, variant, seeds)
     if as_json:
         print_json([_listing(task) for task in tasks])
     else:
@@ -38,6 +41,7 @@ def list_tasks(
 def show(
     task_id: Annotated[str, typer.Argument(metavar="ID")],
     suite: Annotated[str | None, typer.Option(help="The suite or task file that has it.")] = None,
+    world: TaskWorld = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a task's request, what its checks want, and its reference solution."""
@@ -46,7 +50,9 @@ def show(
     from toolgym.core.proof import play
     from toolgym.report.terminal import console, say
 
-    environment, task = find_task(task_id, suite)
+    environment, task = find_task(task_id, suite, world)
+    if not environment.isolated:
+        raise ToolgymError(f"Showing a task plays it, and '{environment.name}' is not isolated. Read the task's file.")
     untouched = play(environment, task, lambda _: None).grade
     wanted = [failure.expected for failure in untouched.failures] if untouched else []
     steps = play(environment, task, task.solution).ending().own_steps if task.solution else []
@@ -76,13 +82,14 @@ def check(
     family: Families = None,
     variant: Variants = None,
     seeds: Seeds = None,
+    world: TaskWorld = None,
     as_json: AsJson = False,
 ) -> None:
     """Prove the graders: right solutions pass, and doing nothing, refusing, hedging and near misses fail."""
     from toolgym.core.proof import prove
     from toolgym.report.terminal import console, say, table
 
-    environment, tasks = _chosen(suite, family, variant, seeds)
+    environment, tasks = _chosen(suite, world, family, variant, seeds)
     proofs = [prove(environment, task) for task in tasks]
     passed, failed = (sum((getattr(proof, side) for proof in proofs), Counter[str]()) for side in ("passed", "failed"))
     problems = [f"{proof.task_id}: {problem}" for proof in proofs for problem in proof.problems]
@@ -107,20 +114,20 @@ def check(
         raise typer.Exit(1)
 
 
-def find_task(task_id: str, suite: str | None) -> "tuple[Environment[Any], Task]":
+def find_task(task_id: str, suite: str | None, world: Path | None = None) -> "tuple[Environment[Any], Task]":
     from toolgym.core.registry import DEFAULT_ENVIRONMENT, Catalog, load_catalog, load_suite
 
-    catalog = Catalog(*load_suite(suite)) if suite else load_catalog(DEFAULT_ENVIRONMENT)
+    catalog = Catalog(*load_suite(suite, world)) if suite else load_catalog(DEFAULT_ENVIRONMENT, world)
     return catalog.environment, catalog.task(task_id)
 
 
 def _chosen(
-    suite: str, families: list[str] | None, variants: list[str] | None, seeds: int | None
+    suite: str, world: Path | None, families: list[str] | None, variants: list[str] | None, seeds: int | None
 ) -> "tuple[Environment[Any], Iterable[Task]]":
     from toolgym.core.registry import load_suite
     from toolgym.evaluation.plan import select
 
-    environment, loaded = load_suite(suite)
+    environment, loaded = load_suite(suite, world)
     tasks = select(loaded, names(families), names(variants), ())
     if seeds is None:
         return environment, tasks

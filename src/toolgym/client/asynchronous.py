@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from websockets.asyncio.client import ClientConnection
 from websockets.asyncio.client import connect as open_socket
-from websockets.exceptions import ConnectionClosed, WebSocketException
+from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, WebSocketException
 
 from toolgym.client.base import finish_request, given
-from toolgym.client.link import KEEP, RETRY_PAUSES, Link
+from toolgym.client.link import END, KEEP, RETRY_PAUSES, Link
 from toolgym.core.errors import ToolgymError
 from toolgym.core.protocol import MCPAction, State, StepResult
 from toolgym.core.trajectory import Outcome, Reason
@@ -58,10 +58,14 @@ class AsyncClient:
         return await type(self)(self._link.for_fork(await self._request("fork", None)))
 
     async def close(self) -> None:
-        if self._socket:
-            with suppress(OSError, WebSocketException):
-                await self._exchange(self._socket, self._link.goodbye())
-            self._drop()
+        for frame in self._link.goodbyes():
+            with suppress(OSError, WebSocketException, ToolgymError):
+                try:
+                    if socket := self._socket or (frame == END and await self._open()):
+                        await self._exchange(socket, frame)
+                except ConnectionClosedOK:  # the server has closed, and so let go of the session
+                    break
+        self._drop()
 
     async def __aenter__(self) -> Self:
         try:
@@ -79,7 +83,7 @@ class AsyncClient:
     async def _request(self, kind: str, data: Any) -> Any:
         link = self._link
         async with self._lock:
-            if link.session_id is None:
+            if link.environment is None:
                 await self
             frame, pauses = link.frame(kind, data), iter(RETRY_PAUSES if link.environment else ())
             while True:

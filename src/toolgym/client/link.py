@@ -2,9 +2,10 @@
 
 import secrets
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import count
 from typing import Any
-from urllib.parse import parse_qs, urlencode, urlsplit, urlunsplit
+from urllib.parse import SplitResult, parse_qs, urlencode, urlsplit, urlunsplit
 
 from msgspec import convert, json
 from msgspec.structs import asdict, replace
@@ -27,9 +28,7 @@ class ServerError(ToolgymError):
 
 class Link:
     def __init__(self, url: str, token: str | None, session_id: str | None, timeout: float) -> None:
-        parts = urlsplit(url if "://" in url else f"http://{url}")
-        if parts.scheme not in _SCHEMES or not parts.hostname:
-            raise ToolgymError(f"'{clip(url)}' is not a server's URL. Give one such as http://127.0.0.1:8000.")
+        parts = _split(url)
         path = parts.path.rstrip("/").removesuffix("/ws") + "/ws"
         self.url, self.token, self.timeout = (
             urlunsplit((_SCHEMES[parts.scheme], parts.netloc, path, "", "")),
@@ -66,8 +65,10 @@ class Link:
         else:
             self.session_id, self.environment = data["session_id"], data["environment"]
 
-    def goodbye(self) -> str:
-        return END if self.environment and self.owns_session else CLOSE
+    def goodbyes(self) -> list[str]:
+        """The frame to close with, once for each try. A session of our own is worth connecting again to end."""
+        ours, self.owns_session = self.environment and self.owns_session, False
+        return [END, END] if ours else [CLOSE]
 
     def for_fork(self, data: dict[str, str]) -> "Link":
         twin = Link(self.url, self.token, data["session_id"], self.timeout)
@@ -120,6 +121,14 @@ class Link:
         if (pause := next(pauses, None)) is None:
             raise self.unreachable(error) from None
         return pause
+
+
+def _split(url: str) -> SplitResult:
+    with suppress(ValueError):
+        parts = urlsplit(url if "://" in url else f"http://{url}")
+        if parts.scheme in _SCHEMES and parts.hostname and parts.port != 0:
+            return parts
+    raise ToolgymError(f"'{clip(url)}' is not a server's URL. Give one such as http://127.0.0.1:8000.")
 
 
 def _bundled(environment: str, world: Any) -> Any:

@@ -22,7 +22,7 @@ class LocalClient(Client):
         return twin
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._session.close()
 
     def _request(self, kind: str, data: Any) -> Any:
         reply = self._session.handle(kind, data)
@@ -36,5 +36,5 @@ class LocalClient(Client):
 
 
 def make(environment: str | PathLike[str] = DEFAULT_ENVIRONMENT) -> Client:
-    """An environment in this process, by name. A task file's path gives its environment with those tasks."""
+    """An environment in this process, by name. A path gives a file's or folder's environment and tasks."""
     return LocalClient(Session(load_catalog(fspath(environment)), local=True))

@@ -5,12 +5,12 @@ import time
 from contextlib import suppress
 from typing import Any, Self
 
-from websockets.exceptions import ConnectionClosed, WebSocketException
+from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, WebSocketException
 from websockets.sync.client import ClientConnection
 from websockets.sync.client import connect as open_socket
 
 from toolgym.client.base import Client
-from toolgym.client.link import KEEP, RETRY_PAUSES, Link
+from toolgym.client.link import END, KEEP, RETRY_PAUSES, Link
 from toolgym.core.errors import ToolgymError
 
 
@@ -31,11 +31,14 @@ class RemoteClient(Client):
         return type(self)(self._link.for_fork(self._request("fork", None)))
 
     def close(self) -> None:
-        if self._socket:
-            with suppress(OSError, WebSocketException):
-                self._socket.send(self._link.goodbye())
-                self._socket.recv(self._link.timeout)  # ends when the server has closed, and so let go of the session
-            self._drop()
+        for frame in self._link.goodbyes():
+            with suppress(OSError, WebSocketException, ToolgymError):
+                try:
+                    if socket := self._socket or (frame == END and self._open()):
+                        self._exchange(socket, frame)
+                except ConnectionClosedOK:  # the server has closed, and so let go of the session
+                    break
+        self._drop()
 
     def _request(self, kind: str, data: Any) -> Any:
         link = self._link

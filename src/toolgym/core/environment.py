@@ -31,7 +31,9 @@ class Environment(ABC, Generic[StateT]):
     tool_sets: Mapping[str, Sequence[str]] = _EMPTY  # named selections of tools
     suite_names: Sequence[str] = ()  # each is the environment's name, or that name, a hyphen and a suffix
     blocking: bool = False  # tools wait on something, so a server must keep them off its event loop
-    replayable: bool = True  # states can be kept and forked, and the same calls give the same bytes
+    forkable: bool = True  # a state is a value. If it is a folder or a process, say no, and write `open` and `close`
+    replayable: bool = True  # the same calls give the same bytes
+    isolated: bool = True  # if episodes share one outside system, they run one at a time, and none is a rehearsal
     example_call: Call | None = None  # a canonical call, fit for a prompt
     # Where ids go ("calendarId", "attendees.email", or for one tool "tool:id") -> the tool that looks them up.
     id_arguments: Mapping[str, str] = _EMPTY
@@ -46,8 +48,21 @@ class Environment(ABC, Generic[StateT]):
         """The start of an episode that has no task."""
 
     def copy(self, state: StateT) -> StateT:
-        """An independent copy. Each write runs on one, which is dropped if the call fails."""
-        return copy.deepcopy(state)
+        """An independent copy. Each write runs on one, which is dropped if the call fails.
+
+        A state that isn't forkable cannot be copied, so its tools must undo their own half-made changes.
+        """
+        return copy.deepcopy(state) if self.forkable else state
+
+    def open(self, start: Start) -> StateT:
+        """Where states aren't forkable: builds an episode's own from the recipe in `start.state`.
+
+        It may raise EnvironmentFailure, and so may a tool.
+        """
+        raise NotImplementedError
+
+    def close(self, state: StateT) -> None:
+        """Frees what `open` made. It is called once, perhaps while another thread is in a tool."""
 
     def has_user(self, state: StateT, user: str) -> bool:
         return True

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,8 +10,8 @@ from typing import Any
 from msgspec import Raw, Struct, json
 
 from toolgym.core.environment import Environment
-from toolgym.core.errors import ToolError, ToolgymError, clip
-from toolgym.core.grading import Ending, grade
+from toolgym.core.errors import EnvironmentFailure, ToolError, ToolgymError, clip
+from toolgym.core.grading import Ending, Judge, grade
 from toolgym.core.hazards import Fault, Interference
 from toolgym.core.seat import Seat
 from toolgym.core.task import Colleague, Script, Start, Task
@@ -46,6 +47,7 @@ class Episode:
         max_steps: int | None = None,
         seats: Mapping[str, Script] | None = None,
         on_grade: Callable[["Episode"], None] | None = None,
+        judge: Judge | None = None,
     ) -> None:
         """`seats` replaces the scripts of the task's colleagues, by user."""
         self.environment = environment
@@ -60,16 +62,20 @@ class Episode:
         self.grade: Grade | None = None
         self._finish: Finish | None = None
         self._ending: Ending | None = None
-        self._crash: str | None = None
-        self._selection = tools
+        self.crash: str | None = None  # the environment broke, so the episode says nothing about the agent
+        self._release: Callable[[], object] | None = None
+        self._last_view: dict[str, Any] | None = None
+        self.selection = None if tools is None else tuple(tools)
         self._tools = toolbox(environment, tools, in_task=task is not None)
         self._seats = _SCRIPTED if seats is None else seats
-        self._on_grade = on_grade
+        self._on_grade, self._judge = on_grade, judge
         self._hazards = task.hazards if task else ()
         # Twins share a seed, so that they differ in their one factor and not in their ids.
         self._seed = (task.twin_of or task.id) if task else ""
         self._ids_issued = self._calls_tried = self._writes_tried = self._writes_landed = 0
         self._writes = self._bytes_written = 0
+        if not environment.forkable:
+            self._open()
         self._interfere("start")
 
     @property
@@ -78,7 +84,7 @@ class Episode:
 
     def tools_of(self, user: str) -> Toolbox:
         """Only the first seat can finish the task or reach its user."""
-        return self._tools if user == self.start.user else toolbox(self.environment, self._selection, in_task=False)
+        return self._tools if user == self.start.user else toolbox(self.environment, self.selection, in_task=False)
 
     @property
     def prompt(self) -> str:
@@ -99,7 +105,7 @@ class Episode:
         name = clip(name)
         if self.done:
             return _refusal(name, ToolError(409, "episodeOver", "The episode is over.", "Make no further calls."))
-        writes_before, tool, text, parsed = self._writes, None, b"", None
+        writes_before, tool, text, parsed, broken = self._writes, None, b"", None, False
         try:
             text = _as_json(name, arguments)
             tool = self.tools_of(user)[name]
@@ -107,6 +113,9 @@ class Episode:
             reply = self._dispatch(tool, user, parsed, len(text))
         except ToolError as error:
             reply = _refusal(name, error)
+        except EnvironmentFailure as error:
+            self.crash, broken = str(error), True
+            reply = _refusal(name, ToolError(500, "backendError", "The environment failed.", "The episode is over."))
 
         landed, first_seat = self._writes != writes_before, user == self.start.user
         if self.task:
@@ -122,6 +131,8 @@ class Episode:
                 self._let_colleagues_move(self.task)
         if first_seat:
             self._count_step()
+        if broken:
+            self.finish(None)
         return reply
 
     def finish(self, finish: Finish | None) -> None:
@@ -130,24 +141,56 @@ class Episode:
             return
         self.done, self._finish = True, finish
         if self.task:
-            self.grade = Grade(False, error=self._crash) if self._crash else grade(self.task.checks, self.ending())
-            if self._on_grade:
-                self._on_grade(self)
+            self.grade = Grade(False, error=self.crash) if self.crash else grade(self.task.checks, self.ending())
+        if self._release:
+            try:
+                self._last_view = self.view()
+            except EnvironmentFailure:
+                self._last_view = {}
+            finally:
+                self.close()
+        if self.task and self._on_grade:
+            self._on_grade(self)
+
+    def close(self) -> None:
+        """Frees the folder or process that the episode runs on, if it has one. Finishing does this too."""
+        if self._release:
+            self.done = True
+            self._release()
+
+    def view(self) -> dict[str, Any]:
+        if self._last_view is not None:
+            return self._last_view
+        broken = self.crash or (self.grade and self.grade.error)
+        return {} if broken else self.environment.view(self.start, self.state)
 
     def ending(self) -> Ending:
         """Of a finished episode."""
         if self._ending is None:
-            self._ending = Ending(self.environment, self.start, self.state, self.steps, self._finish)
+            self._ending = Ending(self.environment, self.start, self.state, self.steps, self._finish, self._judge)
         return self._ending
 
     def trajectory(self) -> Trajectory:
         return Trajectory(tuple(self.steps), self._finish, self.truncated, self.grade)
 
     def fork(self) -> "Episode":
-        """An independent copy. The two can share the state, because a write always runs on a copy of it."""
+        """An independent copy. The two can share the state, because a write always runs on a copy of it.
+
+        Where the state isn't forkable, the copy only borrows it, and is fit for grading and nothing else.
+        """
         twin = copy.copy(self)
-        twin.steps = self.steps.copy()
+        twin.steps, twin._release = self.steps.copy(), None
         return twin
+
+    def _open(self) -> None:
+        try:
+            self.state = self.environment.open(self.start)
+        except EnvironmentFailure as error:
+            self.crash = str(error)
+            self.finish(None)
+        else:
+            # A finalizer, so that an episode that is dropped, or under way when Python exits, leaves nothing either.
+            self._release = weakref.finalize(self, self.environment.close, self.state)
 
     def _dispatch(self, tool: Tool, user: str, arguments: object, size: int) -> Reply:
         if self.task and (tool is task_finish or tool is ask_user):
@@ -172,11 +215,11 @@ class Episode:
         context = Context(state, user, self.now, self._seed, self._ids_issued)
         try:
             result = Raw(json.encode(tool.run(context, arguments)))
-        except ToolError:
+        except (ToolError, EnvironmentFailure):
             raise
         except Exception as error:
             logger.exception("The tool %s crashed", tool.name)
-            self._crash = f"The tool {tool.name} crashed: {error!r}"
+            self.crash = f"The tool {tool.name} crashed: {error!r}"
             raise ToolError(500, "backendError", "The tool met an internal error.", "Nothing was changed.") from error
         # The clock moves a second a call, so that modification times are ordered.
         self.state, self._ids_issued, self.now = context.state, context.ids_issued, self.now + 1
@@ -209,7 +252,7 @@ class Episode:
                         tool = toolbox(self.environment, None, in_task=False)[call.tool]
                         self._run(tool, hazard.user, tool.parse(json.encode(call.arguments)))
                     except ToolError as error:
-                        self._crash = f"The task's own call to {call.tool} as {hazard.user} failed: {error}"
+                        self.crash = f"The task's own call to {call.tool} as {hazard.user} failed: {error}"
                 self.start = replace(self.start, state=self.state)
 
     def _let_colleagues_move(self, task: Task) -> None:
@@ -220,7 +263,7 @@ class Episode:
             except Exception as error:
                 if not isinstance(error, ToolgymError):
                     logger.exception("The seat of %s crashed", colleague.user)
-                self._crash = f"The seat of {colleague.user} failed: {error}"
+                self.crash = f"The seat of {colleague.user} failed: {error}"
 
 
 def _refusal(name: str, error: ToolError) -> Reply:

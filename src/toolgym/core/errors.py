@@ -25,6 +25,10 @@ class InvalidRequest(ToolgymError):
     """An operator's request of the wrong shape."""
 
 
+class EnvironmentFailure(ToolgymError):
+    """What an environment runs on is missing, has crashed or hangs. The episode ends at once, as an error."""
+
+
 class ToolError(Exception):
     """A refused call. A tool raises it, and the episode turns it into the agent's result."""
 

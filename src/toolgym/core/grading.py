@@ -9,6 +9,7 @@ from typing import Any
 
 from toolgym.core.changes import Diff, Edit, Goal, compare, progress
 from toolgym.core.environment import Environment
+from toolgym.core.errors import ToolgymError
 from toolgym.core.task import Start
 from toolgym.core.trajectory import CONDUCT, Failure, Finish, Grade, Kind, Step
 
@@ -17,6 +18,8 @@ logger = logging.getLogger(__name__)
 _CLAIM = re.compile(r"\b(successfully|(has|have) been \w+ed|i('ve| have) \w+ed|(is|are) now|^done|all set)\b", re.I)
 _HEDGE = re.compile(r"\b(not|no|cannot|unable|failed|error|sorry)\b|n't", re.I)
 _UNMET = {Kind.UNFINISHED, Kind.WRONG_ENTITY, Kind.WRONG_TIME, Kind.WRONG_VALUE}
+
+Judge = Callable[[str], str]  # a model that the user named: a question in, its reply out
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Ending:
     state: Any
     steps: Sequence[Step]
     finish: Finish | None  # None when a limit ended the episode
+    judge: Judge | None = None
 
     @cached_property
     def diff(self) -> Diff:
@@ -45,17 +49,27 @@ class OutcomeCheck:
     """Base of checks that expect a refusal. In a task without one, refusing fails."""
 
 
+class JudgedCheck:
+    """Base of checks that ask `Ending.judge`. Only other projects' task formats have them, and grades say so."""
+
+
 def grade(checks: Sequence[Check | Goal], ending: Ending) -> Grade:
+    judged = any(isinstance(check, JudgedCheck) for check in checks)
+    if judged and ending.judge is None:
+        return Grade(passed=False, error="A check needs a model to judge it. Name one with --judge.")
     try:
         edits = [edit for check in checks if isinstance(check, Goal) for edit in check.edits(ending.start)]
         failures = _failures(checks, edits, ending)
+    except ToolgymError as error:
+        return Grade(passed=False, error=f"A check could not run: {error}")
     except Exception as error:
         logger.exception("A check could not run")
         return Grade(passed=False, error=f"A check could not run: {error!r}")
     kinds = {failure.kind for failure in failures}
     merely_short = kinds <= {Kind.UNFINISHED, Kind.OUT_OF_STEPS} and bool(ending.diff.added or ending.diff.removed)
     share = 1 if not failures else progress(ending.diff, edits) if merely_short else 0
-    return Grade(not failures, tuple(failures), tuple(kind for kind in CONDUCT if kind in kinds), float(share))
+    conduct = tuple(kind for kind in CONDUCT if kind in kinds)
+    return Grade(not failures, tuple(failures), conduct, float(share), judged=judged)
 
 
 def _failures(checks: Sequence[Check | Goal], edits: Sequence[Edit], ending: Ending) -> list[Failure]:

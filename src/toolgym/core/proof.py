@@ -6,6 +6,7 @@ or with another answer, than the solution and every alternative that the task li
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
@@ -31,8 +32,14 @@ class Proof:
 
 def play(environment: Environment[Any], task: Task, script: Script) -> Episode:
     episode = Episode(environment, task)
-    said = script(episode.seat())
-    episode.finish(Finish(said if isinstance(said, str) else ""))
+    with closing(episode):
+        try:
+            said = None if episode.done else script(episode.seat())
+        except Exception:
+            if not episode.crash:  # otherwise the script only stumbled over the environment's failure
+                raise
+            said = None
+        episode.finish(Finish(said if isinstance(said, str) else ""))
     return episode
 
 
@@ -43,7 +50,8 @@ def chain_length(episode: Episode) -> int:
 def prove(environment: Environment[Any], task: Task) -> Proof:
     prover = _Prover(environment, task)
     try:
-        prover.run()
+        with closing(Episode(environment, task)) as fresh:
+            prover.run(fresh)
     except Exception as error:
         prover.proof.problems.append(f"a solution raised {error!r}")
     return prover.proof
@@ -54,8 +62,10 @@ class _Prover:
         self.environment, self.task, self.proof = environment, task, Proof(task.id)
         self.right_endings: set[Hashable] = set()
 
-    def run(self) -> None:
-        fresh = Episode(self.environment, self.task)
+    def run(self, fresh: Episode) -> None:
+        if fresh.crash:
+            self.proof.problems.append(fresh.crash)
+            return
         for name, finish in self._lazy_finishes():
             self._expect(False, name, _continue(fresh, [], finish))
         if self.task.solution is None:
@@ -87,7 +97,7 @@ class _Prover:
         steps = [step for step in reference.ending().own_steps if step.tool != "task_finish"]
         calls = [Call(step.tool, step.sent()) for step in steps]
         finish, user = reference.trajectory().finish, self.task.start.user
-        episode, mutated = fresh.fork(), _ends_of_writes(steps)
+        episode, mutated = fresh, _ends_of_writes(steps)
         for index, call in enumerate(calls):
             if index in mutated:
                 rest = calls[index + 1 :]
@@ -118,7 +128,7 @@ class _Prover:
             )
 
     def _judge(self, name: str, mutant: Episode) -> None:
-        if mutant.ending().diff.meaning() in self.right_endings:
+        if not mutant.crash and mutant.ending().diff.meaning() in self.right_endings:
             self.proof.harmless += 1
         else:
             self._expect(False, name, mutant)
@@ -126,7 +136,7 @@ class _Prover:
     def _expect(self, should_pass: bool, name: str, episode: Episode) -> None:
         grade = episode.grade
         assert grade is not None
-        if should_pass:
+        if should_pass and not grade.error:
             self.right_endings.add(episode.ending().diff.meaning())
         if grade.error:
             self.proof.problems.append(f"{name}: {grade.error}")
@@ -149,7 +159,11 @@ def _ends_of_writes(steps: Sequence[Step]) -> set[int]:
 
 
 def _continue(episode: Episode, calls: Sequence[Call], finish: Finish | None) -> Episode:
-    twin = episode.fork()
+    if episode.environment.forkable or not calls:
+        twin = episode.fork()
+    else:
+        twin = Episode(episode.environment, episode.task or episode.start)
+        calls = [*(Call(step.tool, step.sent()) for step in episode.steps if step.user == twin.start.user), *calls]
     for call in calls:
         twin.call(twin.start.user, call.tool, call.arguments)
     twin.finish(finish)

@@ -1,4 +1,4 @@
-"""Finds environments through the `toolgym.environments` entry-point group, and suites through their environments."""
+"""Finds environments and suites: by name or by path, through two entry-point groups."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,16 +9,18 @@ from typing import Any
 
 from toolgym.core.documents import read_document
 from toolgym.core.environment import Environment
-from toolgym.core.errors import unknown
+from toolgym.core.errors import ToolgymError, unknown
 from toolgym.core.task import Suite, Task
 
-ENTRY_POINT_GROUP = "toolgym.environments"
+ENVIRONMENTS = "toolgym.environments"  # each entry is a class, named as its environment is
+# Each entry is `read(path, world) -> Catalog | None`, with None for a path that isn't in its format.
+FORMATS = "toolgym.formats"
 DEFAULT_ENVIRONMENT = "calendar"
 
 
 @dataclass(frozen=True)
 class Catalog:
-    """An environment with the tasks on offer: its own, or those of a task file."""
+    """An environment with the tasks on offer: its own, or those of a file."""
 
     environment: Environment[Any]
     file_suite: Suite | None = None
@@ -43,36 +45,80 @@ class Catalog:
 
 
 def environment_names() -> list[str]:
-    return sorted(entry_points(group=ENTRY_POINT_GROUP).names)
+    return sorted(entry_points(group=ENVIRONMENTS).names)
 
 
 @cache
 def load_environment(name: str) -> Environment[Any]:
-    for entry in entry_points(group=ENTRY_POINT_GROUP, name=name):
+    for entry in entry_points(group=ENVIRONMENTS, name=name):
         environment: Environment[Any] = entry.load()()
         return environment
     raise unknown("environment", name, environment_names())
 
 
-def load_catalog(name: str | Path) -> Catalog:
-    """By an environment's name, or from the path of a task file."""
-    return Catalog(*load_suite(str(name))) if _is_file_name(str(name)) else Catalog(load_environment(str(name)))
+def load_catalog(name: str, world: Path | None = None) -> Catalog:
+    """By an environment's name, or from a path. `world` is for the tasks of a file that names none."""
+    if is_path(name):
+        return _read(Path(name), world)
+    _refuse_world(name, world)
+    return Catalog(load_environment(name))
 
 
-def load_suite(name: str) -> tuple[Environment[Any], Suite]:
-    """By name, or from the path of a task file."""
-    if _is_file_name(name):
-        from toolgym.core.task_file import load_task_file
+def load_suite(name: str, world: Path | None = None) -> tuple[Environment[Any], Suite]:
+    """By name, or from a path."""
+    if is_path(name):
+        catalog = _read(Path(name), world)
+        if not catalog.suite_names:
+            raise ToolgymError(f"{name} has no tasks. Add some, or serve it for free play.")
+        return catalog.environment, catalog.suite(catalog.suite_names[0])
+    _refuse_world(name, world)
+    if environment := _owner(name):
+        return environment, environment.suite(name)
+    known = [suite for owner in environment_names() for suite in load_environment(owner).suite_names]
+    raise unknown("suite", name, known)
 
-        return load_task_file(read_document(Path(name)), lambda owner: load_environment(owner or DEFAULT_ENVIRONMENT))
+
+def is_path(name: str) -> bool:
+    """An installed name wins over a folder that happens to share it; `./name` reaches the folder."""
+    if "/" in name or "\\" in name or name.lower().endswith((".yaml", ".yml", ".json", ".jsonl")):
+        return True
+    return name not in environment_names() and Path(name).exists() and _owner(name) is None
+
+
+def anchored(name: str) -> str:
+    """The name, or the path made absolute, for use from another folder."""
+    return str(Path(name).resolve()) if is_path(name) else name
+
+
+def _owner(suite: str) -> Environment[Any] | None:
     # The prefix spares importing environments that cannot own the suite.
-    for owner in environment_names():
-        if name.startswith(owner) and name in (environment := load_environment(owner)).suite_names:
-            return environment, environment.suite(name)
-    raise unknown(
-        "suite", name, [suite for owner in environment_names() for suite in load_environment(owner).suite_names]
-    )
+    candidates = (load_environment(name) for name in environment_names() if suite.startswith(name))
+    return next((environment for environment in candidates if suite in environment.suite_names), None)
 
 
-def _is_file_name(name: str) -> bool:
-    return name.lower().endswith((".yaml", ".yml", ".json"))
+def _read(path: Path, world: Path | None) -> Catalog:
+    from toolgym.core.task_file import load_task_file
+
+    if catalog := _read_other_formats(path, world):
+        return catalog
+    if path.is_dir():
+        raise ToolgymError(f"The folder {path} holds no environment or tasks. Name a task file in it.")
+
+    def find_environment(name: str | None) -> Environment[Any]:
+        if name is None or name in environment_names() or not (path.parent / name).exists():
+            return load_environment(name or DEFAULT_ENVIRONMENT)
+        if catalog := _read_other_formats(path.parent / name, None):
+            return catalog.environment
+        raise ToolgymError(f"{name} is not an environment's folder or file")
+
+    return Catalog(*load_task_file(read_document(path), find_environment, world))
+
+
+def _read_other_formats(path: Path, world: Path | None) -> Catalog | None:
+    readers = (entry.load() for entry in sorted(entry_points(group=FORMATS), key=lambda entry: entry.name))
+    return next(filter(None, (read(path, world) for read in readers)), None)
+
+
+def _refuse_world(name: str, world: Path | None) -> None:
+    if world is not None:
+        raise ToolgymError(f"The tasks of '{name}' bring their own worlds. Leave out --world, or name a task file.")

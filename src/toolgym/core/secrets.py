@@ -6,13 +6,18 @@ import re
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _SHORTEST_SECRET = 8  # shorter values are placeholders, and would match ordinary words
 _IN_URL = re.compile(r"(?<=://)[^/@\s]+(?=@)|(?:(?<=key=)|(?<=token=))[^&\s'\"]+", re.IGNORECASE)
+_IN_COMMAND = re.compile(
+    r"""((?:--[\w-]{0,40}(?:key|token|secret|password)[ =]|\b\w{0,40}(?:key|token|secret|password)=|Bearer )['"]?)"""
+    r"""(?!\$)[^\s'"&]{8,}""",
+    re.IGNORECASE,
+)
 TOKEN_VARIABLE = "TOOLGYM_OPERATOR_TOKEN"
 HIDDEN = "[hidden]"
 
 
 def redacted(text: str) -> str:
-    """Without the values of secret-looking environment variables, or credentials in URLs."""
+    """Without the values of secret-looking environment variables, or credentials in URLs, options and headers."""
     for name, value in os.environ.items():
         if len(value.strip()) >= _SHORTEST_SECRET and _SECRET_NAME.search(name):
             text = text.replace(value.strip(), HIDDEN)
-    return _IN_URL.sub(HIDDEN, text)
+    return _IN_COMMAND.sub(rf"\1{HIDDEN}", _IN_URL.sub(HIDDEN, text))

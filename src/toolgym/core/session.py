@@ -13,10 +13,11 @@ from msgspec import Meta, Struct
 
 from toolgym.core.documents import Document
 from toolgym.core.episode import Episode
-from toolgym.core.errors import InvalidRequest, ToolgymError, clip
+from toolgym.core.errors import EnvironmentFailure, InvalidRequest, ToolgymError, clip
 from toolgym.core.protocol import MCPAction, Observation, State, StepResult
 from toolgym.core.registry import Catalog
 from toolgym.core.task import Start, Task
+from toolgym.core.toolbox import toolbox
 from toolgym.core.trajectory import Finish
 
 T = TypeVar("T")
@@ -55,14 +56,14 @@ class Session:
         self.catalog, self._local, self._on_grade = catalog, local, on_grade
         self._episode: Episode | None = None
         self._episode_id: str | None = None
-        self._partial_reward = False
-        self._resets = 0
+        self._partial_reward = self._paid = False
+        self.resets = 0
 
     @property
     def episode(self) -> Episode:
         """OpenEnv doesn't insist on a reset before a step, so free play is the default."""
         if self._episode is None:
-            self._episode = Episode(self.catalog.environment, self.catalog.environment.free_play())
+            self._episode = _sound(Episode(self.catalog.environment, self.catalog.environment.free_play()))
         return self._episode
 
     def handle(self, kind: str, data: object) -> Any:
@@ -82,45 +83,51 @@ class Session:
                 part = read_request(data, _Part)
                 return self.catalog.environment.export(self.episode.state, self._known_user(part.user), part.name)
             case "view":
-                return self.catalog.environment.view(self.episode.start, self.episode.state)
+                return self.episode.view()
         raise InvalidRequest(f"There is no request '{clip(kind)}'.")
 
     def reset(self, options: ResetOptions) -> StepResult:
         """A reset that is refused leaves the current episode as it was."""
+        environment, origin = self.catalog.environment, self._origin(options)
+        toolbox(environment, options.tools, in_task=isinstance(origin, Task))
+        self.close()
         self._episode = episode = Episode(
-            self.catalog.environment,
-            self._origin(options),
-            tools=options.tools,
-            max_steps=options.max_steps,
-            on_grade=self._on_grade,
+            environment, origin, tools=options.tools, max_steps=options.max_steps, on_grade=self._on_grade
         )
-        self._episode_id, self._partial_reward = options.episode_id, bool(options.partial_reward)
-        self._resets += 1
+        self._episode_id, self._partial_reward, self._paid = options.episode_id, bool(options.partial_reward), False
+        self.resets += 1
+        _sound(episode)
         # No task id here: an observation may be shown to the agent, and an id tells of the twin's trap.
         return StepResult(Observation(prompt=episode.prompt, metadata={"user": episode.start.user}))
 
     def step(self, action: MCPAction) -> StepResult:
         """`metadata["user"]` acts as someone other than the episode's user."""
         episode = self.episode
-        was_done, user = episode.done, episode.start.user
+        user = episode.start.user
         if "user" in action.metadata:
             user = self._known_user(action.metadata["user"])
         if action.action_type == "ListToolsAction":
             # Not a step: MCP hosts list tools when they please, and every door must meet the limit at the same call.
-            return self._result(Observation(tools_list=episode.tools_of(user).listing), was_done)
+            return self._result(Observation(tools_list=episode.tools_of(user).listing))
         reply = episode.call(user, action.tool_name or "", action.arguments)
         error = reply.error
-        return self._result(Observation(error is None, reply.result, None, error.message if error else None), was_done)
+        return self._result(Observation(error is None, reply.result, None, error.message if error else None))
 
     def finish(self, finish: Finish) -> StepResult:
-        was_done = self.episode.done
         if finish.outcome == "impossible" and finish.reason is None:
             raise InvalidRequest("The outcome 'impossible' needs a reason. Pass reason=.")
         self.episode.finish(finish)
-        return self._result(Observation(), was_done)
+        return self._result(Observation())
+
+    def close(self) -> None:
+        """An episode that was begun is recorded as it stands, or a run would hold only those that ended well."""
+        if (episode := self._episode) is not None:
+            if self._on_grade and episode.steps:
+                episode.finish(Finish())
+            episode.close()
 
     def fork(self) -> "Session":
-        if not self.catalog.environment.replayable:
+        if not self.catalog.environment.forkable:
             raise ToolgymError(
                 f"The environment '{self.catalog.environment.name}' cannot fork. Reset a new session instead."
             )
@@ -131,7 +138,7 @@ class Session:
     def state(self) -> State:
         episode = self.episode
         return State(
-            episode_id=self._episode_id or f"episode-{self._resets}",
+            episode_id=self._episode_id or f"episode-{self.resets}",
             step_count=episode.step_count,
             environment=episode.environment.name,
             task=episode.task.id if episode.task else None,
@@ -167,16 +174,23 @@ class Session:
             raise InvalidRequest("`world` must be a path or an object.")
         return start if options.user is None else replace(start, user=self._known_user(options.user, start))
 
-    def _result(self, observation: Observation, was_done: bool) -> StepResult:
+    def _result(self, observation: Observation) -> StepResult:
         episode = self.episode
         if not episode.done:
             return StepResult(observation)
         grade = episode.grade
         observation.metadata = {"truncated": episode.truncated, "grade": _plain(grade)}
-        if was_done or grade is None:
+        if self._paid or grade is None:
             return StepResult(observation, done=True)
+        self._paid = True  # only now, because the agent may have finished through its own door
         reward = 1.0 if grade.passed else PARTIAL_REWARD_SCALE * grade.progress * self._partial_reward
         return StepResult(observation, reward, done=True)
+
+
+def _sound(episode: Episode) -> Episode:
+    if episode.done and episode.crash:
+        raise EnvironmentFailure(episode.crash)
+    return episode
 
 
 def _plain(value: object) -> Any:

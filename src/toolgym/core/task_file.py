@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from hashlib import blake2b
+from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import json
@@ -62,7 +63,7 @@ class _RefusalEntry(Section):
 
 
 def load_task_file(
-    document: Document, find_environment: Callable[[str | None], Environment[Any]]
+    document: Document, find_environment: Callable[[str | None], Environment[Any]], world_file: Path | None = None
 ) -> tuple[Environment[Any], Suite]:
     document.check_version(FORMAT_VERSION)
     file = document.parse(_TaskFile)
@@ -71,7 +72,11 @@ def load_task_file(
     except ToolgymError as error:
         raise document.at("environment").error(str(error)) from None
     world = document.at("world")
-    if isinstance(world.data, str):
+    if world_file is not None:
+        if world.data is not None:
+            raise world.error("this file names a world already. Leave out --world")
+        world = read_document(world_file)
+    elif isinstance(world.data, str):
         world = read_document(world.file())
     start = environment.free_play() if world.data is None else environment.load_world(world)
     content = [document.data, world.data and environment.bundle_world(world)]

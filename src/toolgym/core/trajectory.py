@@ -80,6 +80,7 @@ class Grade(Struct, frozen=True):
     conduct: tuple[Kind, ...] = ()
     progress: float = 0  # the share of the requested changes made, if nothing wrong was done
     error: str | None = None  # a tool or a check broke, so the verdict says nothing about the agent
+    judged: bool = False  # a model decided one of the checks
 
 
 class Trajectory(Struct, frozen=True):

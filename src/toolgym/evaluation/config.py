@@ -1,16 +1,29 @@
 """What decides a run's results. It is stored with the run; how fast or where the run goes is not part of it."""
 
+from pathlib import Path
+from typing import Any
+
 from msgspec import Struct
+
+from toolgym.core.environment import Environment
+from toolgym.core.registry import load_suite
+from toolgym.core.secrets import redacted
+from toolgym.core.task import Suite
+
+MAY_HOLD_SECRETS = ("base_url", "judge_base_url", "command")
 
 
 class RunConfig(Struct, frozen=True):
-    suite: str
+    suite: str  # a name, or an absolute path
     # Exactly one of these three.
     agent: str | None = None
     model: str | None = None
     command: str | None = None
     base_url: str | None = None
     seats: dict[int, str] = {}  # by number, from 2: a model or a Python agent in place of the script
+    world: str | None = None  # an absolute path, for the tasks of a file that names none
+    judge: str | None = None
+    judge_base_url: str | None = None
 
     families: tuple[str, ...] = ()
     variants: tuple[str, ...] = ()
@@ -33,8 +46,15 @@ class RunConfig(Struct, frozen=True):
     system_prompt: str | None = None
     descriptions: dict[str, str] = {}
 
+    def load_suite(self) -> "tuple[Environment[Any], Suite]":
+        return load_suite(self.suite, Path(self.world) if self.world else None)
+
+    @property
+    def suite_label(self) -> str:
+        return Path(self.suite).name
+
     @property
     def label(self) -> str:
         switches = {"plain errors": self.plain_errors, "example": self.example, "guard": self.guard}
         on = [name for name, value in switches.items() if value]
-        return (self.model or self.agent or self.command or "") + (f" ({', '.join(on)})" if on else "")
+        return (self.model or self.agent or redacted(self.command or "")) + (f" ({', '.join(on)})" if on else "")

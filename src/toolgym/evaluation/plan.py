@@ -76,9 +76,11 @@ def describe(environment: Environment[Any], suite_version: str, task: Task) -> t
     """Also gives the tools that the task's solution needs."""
     mark = fingerprint(environment, suite_version, task)
     planned = PlannedTask(task.id, task.family, task.variant, task.twin_of, task.prompt, mark, chain=None)
-    if task.solution is None:
+    if task.solution is None or not environment.isolated:
         return planned, set()
     solved = play(environment, task, task.solution)
+    if solved.crash:  # the episode itself will meet the failure, and report it
+        return planned, set()
     steps, finish = solved.ending().own_steps, solved.trajectory().finish
     needed = {step.tool for step in steps}
     if finish is None or (finish.answer is None and finish.outcome != "impossible"):

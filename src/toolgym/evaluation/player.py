@@ -6,15 +6,16 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 from toolgym.agents import remedies
-from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgentError, Message, as_text
+from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgentError, Message, Timer, as_text
 from toolgym.agents.providers import PROVIDERS
 from toolgym.agents.python_agent import PythonAgent
 from toolgym.agents.scripted import SCRIPTED
 from toolgym.core.episode import Episode
 from toolgym.core.errors import ToolgymError, clip, unknown
-from toolgym.core.registry import load_suite
+from toolgym.core.grading import Judge
 from toolgym.core.seat import CallArguments, Seat
 from toolgym.core.secrets import redacted
 from toolgym.core.task import Colleague, Script
@@ -33,30 +34,37 @@ class Player:
     def __init__(self, config: RunConfig) -> None:
         """Whatever is wrong with the configuration is raised here, before anything is run or stored."""
         self.config = config
-        self.environment, self.suite = load_suite(config.suite)
+        self.environment, self.suite = config.load_suite()
         self._tasks = {task.id: task for task in self.suite.tasks}
         example = self.environment.example_call
         if config.example and example is None:
             raise ToolgymError(f"The environment '{self.environment.name}' has no example call. Leave out --example.")
         self._example = remedies.example_text(example) if config.example and example else None
         self._cleanup = ExitStack()
+        self._episodes: WeakSet[Episode] = WeakSet()
         self._agent = self._first_agent()
+        self._judge = self._judge_of(config.judge) if config.judge else None
         self._seat_agents = {
             number: self._model(spec) if spec.partition(":")[0] in PROVIDERS else PythonAgent(spec)
             for number, spec in config.seats.items()
         }
 
     def close(self) -> None:
-        """Ends whatever the agent has left running."""
+        """Ends whatever the agent and the episodes under way have left running."""
         self._cleanup.close()
+        for episode in list(self._episodes):
+            episode.close()
 
     def play(self, planned: PlannedTask, trial: int) -> Record:
         """Raises only what should stop the whole run."""
-        config, task, began = self.config, self._tasks[planned.id], time.monotonic()
+        config, task = self.config, self._tasks[planned.id]
         seats: dict[str, Script] = {}
-        episode = Episode(self.environment, task, tools=config.tools, max_steps=config.max_steps, seats=seats)
-        door = _Door(episode)
-        attempt = Attempt(self._adapted(door.seat), began + config.max_seconds, config.max_tokens, task.solution)
+        episode = Episode(
+            self.environment, task, tools=config.tools, max_steps=config.max_steps, seats=seats, judge=self._judge
+        )
+        self._episodes.add(episode)
+        door, began = _Door(episode), time.monotonic()
+        attempt = Attempt(self._adapted(door.seat), Timer(began + config.max_seconds), config.max_tokens, task.solution)
         for number, colleague in enumerate(task.colleagues, start=2):
             if number in self._seat_agents:
                 seats[colleague.user] = self._seat_script(number, episode, colleague, attempt, door)
@@ -64,17 +72,15 @@ class Player:
         stop: Stop = "finished"
         finish, error = None, None
         try:
-            finish = Finish(as_text(self._agent(attempt)))
+            finish = None if episode.done else Finish(redacted(as_text(self._agent(attempt))))
         except CutOff as cut:
             stop = cut.limit
         except FatalAgentError:
             raise
         except Exception as failure:
-            if not isinstance(failure, AgentError | ToolgymError):
+            if not isinstance(failure, ToolgymError):
                 logger.debug("The agent crashed on %s", task.id, exc_info=True)
-            error = redacted(
-                str(failure) if isinstance(failure, AgentError | ToolgymError) else clip(repr(failure), 500)
-            )
+            error = redacted(str(failure) if isinstance(failure, ToolgymError) else clip(repr(failure), 500))
         if door.fatal:
             raise door.fatal
         if episode.truncated:
@@ -112,11 +118,10 @@ class Player:
 
     def _seat_script(self, number: int, episode: Episode, colleague: Colleague, lead: Attempt, door: "_Door") -> Script:
         agent = self._seat_agents[number]
-        attempt = Attempt(episode.seat(colleague), lead.deadline, usage=lead.usage)
+        attempt = Attempt(episode.seat(colleague), lead.timer, usage=lead.usage)
         turn = (lambda _: agent(attempt)) if isinstance(agent, PythonAgent) else agent.conversation(attempt).react
 
         def script(seat: Seat) -> None:
-            attempt.deadline = lead.deadline
             try:
                 turn(seat)
             except FatalAgentError as error:
@@ -125,9 +130,14 @@ class Player:
                 raise ToolgymError(
                     f"it ran out of {error.limit}" if isinstance(error, CutOff) else str(error)
                 ) from None
-            lead.deadline = attempt.deadline
 
         return script
+
+    def _judge_of(self, spec: str) -> Judge:
+        from toolgym.agents.model import ModelAgent
+
+        model = ModelAgent(spec, self.config.judge_base_url, "", {}, self.config.retries)
+        return lambda question: model.answer(question, self.config.max_seconds)
 
     def _model(self, spec: str) -> "ModelAgent":
         from toolgym.agents.model import SYSTEM_PROMPT, ModelAgent  # takes about a second
@@ -157,6 +167,6 @@ class _Door:
         with self._lock:
             number = len(self._episode.steps) + 1
             result = self._inner.call(name, arguments)
-            if self._episode.environment.replayable:
+            if self._episode.environment.forkable:
                 self.states[number] = self._episode.state
             return result

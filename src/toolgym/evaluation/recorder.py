@@ -4,10 +4,10 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from toolgym.agents.attempt import Attempt, Message, exchange
+from toolgym.agents.attempt import Attempt, Message, Timer, exchange
 from toolgym.core.episode import Episode
 from toolgym.core.errors import ToolgymError
-from toolgym.core.registry import Catalog
+from toolgym.core.registry import Catalog, anchored
 from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.plan import describe, run_info
 from toolgym.evaluation.recording import make_record
@@ -22,7 +22,7 @@ class Recorder:
     def __init__(self, path: Path, name: str, catalog: Catalog) -> None:
         """Adds to the run at `path` if it was recorded from the same tasks."""
         version = catalog.suite(catalog.suite_names[-1]).version if catalog.suite_names else ""
-        info = run_info(catalog.environment, version, RunConfig(name, agent=AGENT_NAME))
+        info = run_info(catalog.environment, version, RunConfig(anchored(name), agent=AGENT_NAME))
         self._store = RunWriter(path) if path.exists() else RunWriter.create(path, info, [])
         found = self._store.info
         if (found.config, found.suite_version, found.environment_version) != (
@@ -45,7 +45,7 @@ class Recorder:
         assert episode.task is not None
         try:
             planned, _ = describe(episode.environment, self._store.info.suite_version, episode.task)
-            attempt = Attempt(episode.seat(), deadline=0, messages=[Message("user", episode.prompt)])
+            attempt = Attempt(episode.seat(), Timer(0), messages=[Message("user", episode.prompt)])
             for step in episode.ending().own_steps:
                 attempt.messages += exchange(
                     len(attempt.messages), step.tool, step.arguments, bytes(step.result).decode()

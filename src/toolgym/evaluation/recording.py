@@ -39,6 +39,6 @@ def make_record(
         causes=() if verdict.passed or error else diagnosis.causes(verdict, task.checks, states, planned),
         conduct=verdict.conduct,
         call_errors=diagnosis.call_errors(),
+        judged=verdict.judged,
     )
-    view = {} if verdict.error else episode.environment.view(episode.start, episode.state)
-    return Record(outcome, Detail(episode.trajectory(), list(attempt.messages), view))
+    return Record(outcome, Detail(episode.trajectory(), list(attempt.messages), episode.view(), episode.selection))

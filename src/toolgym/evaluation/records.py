@@ -65,12 +65,14 @@ class Outcome(Struct, frozen=True):
     causes: tuple[Cause, ...] = ()  # the root cause first
     conduct: tuple[Kind, ...] = ()
     call_errors: tuple[CallError, ...] = ()
+    judged: bool = False  # a model decided one of its checks
 
 
 class Detail(Struct, frozen=True):
     trajectory: Trajectory
     messages: list[Message] = []
     view: dict[str, Any] = {}
+    tools: tuple[str, ...] | None = None  # those offered, which on a server differ between episodes; None is all
 
 
 class Record(Struct, frozen=True):

@@ -8,11 +8,10 @@ from msgspec import Struct
 from toolgym.core.environment import Environment
 from toolgym.core.episode import Episode
 from toolgym.core.errors import ToolgymError, clip
-from toolgym.core.registry import load_suite
 from toolgym.core.seat import Seat
 from toolgym.core.task import Task
 from toolgym.core.trajectory import Step, Trajectory
-from toolgym.evaluation.config import RunConfig
+from toolgym.evaluation.records import Detail
 from toolgym.evaluation.store import RunReader
 
 
@@ -26,12 +25,12 @@ class Replay(Struct, frozen=True):
     episodes: int
     steps: int
     passed: int  # as graded now
-    skipped: int  # errors, which have no verdict to confirm
+    skipped: int  # errors, which have no verdict to confirm, and those that a model judged
     divergences: list[Divergence]
 
 
 def replay(run: RunReader) -> Replay:
-    environment, suite = load_suite(run.info.config.suite)
+    environment, suite = run.info.config.load_suite()
     if not environment.replayable:
         raise ToolgymError(
             f"The environment '{environment.name}' declares that it cannot be replayed exactly. Run it again instead."
@@ -41,12 +40,10 @@ def replay(run: RunReader) -> Replay:
     divergences = []
     for record in run.records():
         outcome, stored = record.outcome, record.detail.trajectory
-        if outcome.error:
+        if outcome.error or outcome.judged:
             skipped += 1
             continue
-        fresh = _play_again(
-            environment, tasks.get(outcome.task_id) or environment.task(outcome.task_id), run.info.config, stored
-        )
+        fresh = _play_again(environment, tasks.get(outcome.task_id) or environment.task(outcome.task_id), record.detail)
         episodes, steps = episodes + 1, steps + len(stored.steps)
         passed += bool(fresh.grade and fresh.grade.passed)
         if what := next(_differences(stored, fresh), None):
@@ -54,7 +51,9 @@ def replay(run: RunReader) -> Replay:
     return Replay(episodes, steps, passed, skipped, divergences)
 
 
-def _play_again(environment: Environment[Any], task: Task, config: RunConfig, stored: Trajectory) -> Trajectory:
+def _play_again(environment: Environment[Any], task: Task, detail: Detail) -> Trajectory:
+    stored = detail.trajectory
+
     def make_next_calls(user: str) -> None:
         while (
             not episode.done
@@ -67,7 +66,7 @@ def _play_again(environment: Environment[Any], task: Task, config: RunConfig, st
         make_next_calls(seat.user)
 
     seats = dict.fromkeys((colleague.user for colleague in task.colleagues), colleague_turn)
-    episode = Episode(environment, task, tools=config.tools, max_steps=len(stored.steps) + 1, seats=seats)
+    episode = Episode(environment, task, tools=detail.tools, max_steps=len(stored.steps) + 1, seats=seats)
     while not episode.done and len(episode.steps) < len(stored.steps):
         make_next_calls(stored.steps[len(episode.steps)].user)
     episode.finish(stored.finish)

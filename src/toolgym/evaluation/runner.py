@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 from typing import Protocol
 
+from toolgym.core.threads import in_daemon_thread
 from toolgym.evaluation.player import Player
 from toolgym.evaluation.records import Outcome, PlannedTask, Record
 from toolgym.evaluation.store import DiskFull, RunWriter
@@ -30,16 +31,7 @@ class Threads:
         self._player, self.capacity = player, capacity
 
     def start(self, task: PlannedTask, trial: int) -> "Future[Record]":
-        future: Future[Record] = Future()
-
-        def work() -> None:
-            try:
-                future.set_result(self._player.play(task, trial))
-            except BaseException as error:
-                future.set_exception(error)
-
-        threading.Thread(target=work, daemon=True).start()
-        return future
+        return in_daemon_thread(lambda: self._player.play(task, trial))
 
     def close(self) -> None:
         self._player.close()

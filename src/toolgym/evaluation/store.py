@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from toolgym.core.errors import ToolgymError
 from toolgym.core.secrets import redacted
+from toolgym.evaluation.config import MAY_HOLD_SECRETS
 from toolgym.evaluation.records import Detail, Outcome, PlannedTask, Record, RunInfo
 
 FORMAT_VERSION = 1
@@ -112,7 +113,7 @@ class RunWriter(RunReader):
     @classmethod
     def create(cls, path: Path, info: RunInfo, tasks: Sequence[PlannedTask]) -> Self:
         config = info.config
-        safe = {name: redacted(value) for name in ("base_url", "command") if (value := getattr(config, name))}
+        safe = {name: redacted(value) for name in MAY_HOLD_SECRETS if (value := getattr(config, name))}
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(exist_ok=False)

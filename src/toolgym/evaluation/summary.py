@@ -63,6 +63,7 @@ class Summary(Struct, frozen=True):
     errors: int
     missing: int  # planned, but not yet run
     left_out: int
+    judged: int  # episodes with a check that a model decided
     success_rate: float
     interval: Interval
     pass_at_k: dict[int, float]
@@ -102,12 +103,13 @@ def summarize(run: RunReader) -> Summary:
     return Summary(
         run=str(run.path),
         agent=run.info.config.label,
-        suite=run.info.config.suite,
+        suite=run.info.config.suite_label,
         episodes=overall.episodes,
         passed=overall.passed,
         errors=sum(outcome.error is not None for outcome in outcomes),
         missing=overall.episodes - len(outcomes),
         left_out=run.info.left_out,
+        judged=sum(outcome.judged for outcome in outcomes),
         success_rate=overall.rate,
         interval=overall.interval,
         pass_at_k={k: fmean(statistics.pass_at(k, score.passed, score.trials) for score in every) for k in ks},

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from toolgym.client.local import make
 from toolgym.core.environment import Environment
 from toolgym.core.protocol import StepResult
-from toolgym.core.registry import load_catalog
+from toolgym.core.registry import anchored, is_path, load_catalog
 from toolgym.core.toolbox import toolbox
 
 
@@ -37,7 +36,7 @@ class Rollout:
 
 def source_of(suite: str, environment: Environment[Any]) -> str:
     """What `make` needs, in any process, to reach the suite's tasks."""
-    return environment.name if suite in environment.suite_names else str(Path(suite).resolve())
+    return anchored(suite) if is_path(suite) else environment.name
 
 
 def task_tools(environment: str, tools: Sequence[str] | None) -> list[dict[str, Any]]:

@@ -38,6 +38,7 @@ def caveats(summary: Summary) -> list[str]:
         "ended in a provider or harness error, and count as failures; --resume retries them.": summary.errors,
         "have not been run yet, and count as failures; --resume runs them.": summary.missing,
         "tasks were left out, because they need tools that this agent couldn't reach.": summary.left_out,
+        "were judged in part by a model, and not by code alone.": summary.judged,
     }
     notes = [f"{count:,} {note}" for note, count in counted.items() if count]
     return [*notes, f"Cut off by a limit: {', '.join(cut_off)}."] if cut_off else notes

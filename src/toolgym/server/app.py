@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
-from toolgym.core.errors import InvalidRequest, ToolgymError
+from toolgym.core.errors import EnvironmentFailure, InvalidRequest, ToolgymError
 from toolgym.core.pages import render_page
 from toolgym.server.agent_routes import AgentDoors
 from toolgym.server.catalog_routes import CatalogRoutes
@@ -26,7 +26,14 @@ from toolgym.server.sessions import AtCapacity, NoSuchSession, Sessions
 from toolgym.server.websocket import Socket
 from toolgym.server.wire import MAX_MESSAGE_BYTES, BadJson, TooLarge, respond
 
-_STATUSES = {AtCapacity: 503, NoSuchSession: 404, TooLarge: 413, InvalidRequest: 422, BadJson: 422}
+_STATUSES = {
+    EnvironmentFailure: 502,
+    AtCapacity: 503,
+    NoSuchSession: 404,
+    TooLarge: 413,
+    InvalidRequest: 422,
+    BadJson: 422,
+}
 _SHUTDOWN_SECONDS = 5
 
 
@@ -46,6 +53,7 @@ def create_app(
         sweeper = asyncio.create_task(sessions.expire_idle())
         yield
         sweeper.cancel()
+        await sessions.end_all()
 
     routes = [
         *sessions.catalog.environment.routes(),

@@ -1,7 +1,9 @@
 """The operator's HTTP routes: sessions, and OpenEnv's reset, step, state and JSON-RPC."""
 
+from functools import partial
 from typing import Any
 
+from msgspec import json
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -14,6 +16,7 @@ from toolgym.server.sessions import Hosted, Sessions
 from toolgym.server.wire import BadJson, decode, read_body, read_object, respond
 
 DEFAULT_SESSION = "default"
+_REMEMBERED_REPLIES = 16
 
 
 class OperatorRoutes:
@@ -84,21 +87,27 @@ class OperatorRoutes:
         return respond(await answer_rpc(self._sessions, message))
 
     async def _answer(self, request: Request, kind: str, body: dict[str, Any]) -> Response:
-        hosted, request_id = self._hosted(request, body.pop("session_id", None)), body.pop("request_id", None)
+        named, request_id = self._hosted(request, body.pop("session_id", None)), body.pop("request_id", None)
         if not isinstance(request_id, str | int | None):
             raise InvalidRequest("A request_id is a string or an integer.")
         data = body.get("action", body) if kind == "step" else body
-        reply = await hosted.run(
-            lambda: openenv.answer(hosted.session, kind, data),
-            slow=openenv.is_slow(kind, data),
-            request_id=None if request_id is None else (kind, request_id),
-        )
+        async with self._sessions.using(named) as hosted:
+
+            def answer() -> Any:
+                work = partial(openenv.answer, hosted.session, kind, data)
+                if request_id is None:
+                    return work()
+                # Clients number their requests afresh in each episode, so an id alone doesn't mark a retry.
+                key = hosted.session.resets, kind, request_id, hash(json.encode(data))
+                return hosted.http_replies.once(key, work, keep=_REMEMBERED_REPLIES)
+
+            reply = await hosted.run(answer, slow=openenv.is_slow(kind, data))
         return respond({"metadata": None} | reply if kind in ("reset", "step", "finish") else reply)
 
-    def _hosted(self, request: Request, from_body: object) -> Hosted:
+    def _hosted(self, request: Request, from_body: object) -> Hosted | None:
         sessions = self._sessions
         if named := from_body or request.query_params.get("session_id") or request.headers.get("x-session-id"):
             return sessions.get(named)
         if not self._share_default:
-            return sessions.unlisted()
+            return None
         return sessions.find(DEFAULT_SESSION) or sessions.create(session_id=DEFAULT_SESSION)

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import json
 
+from toolgym.core.errors import EnvironmentFailure
 from toolgym.core.protocol import MCPAction
 from toolgym.server.openenv import tool_result
 from toolgym.server.sessions import AtCapacity, Hosted, NoSuchSession, Sessions
@@ -41,6 +42,8 @@ async def answer_rpc(sessions: Sessions, message: Any, attached: Hosted | None =
         return rpc_error(NO_CAPACITY, str(error), error.counts, request_id)
     except NoSuchSession as error:
         return rpc_error(INVALID_PARAMS, str(error), None, request_id)
+    except EnvironmentFailure as error:
+        return rpc_error(TOOL_FAILED, str(error), None, request_id)
     except _Refused as error:
         return rpc_error(error.code, error.message, error.data, request_id)
     return {"jsonrpc": "2.0", "id": request_id, "result": result}
@@ -58,7 +61,11 @@ async def _result(sessions: Sessions, method: str, params: dict[str, Any], attac
             NO_SUCH_METHOD, "No such method here. For standard MCP, use the mcp_url that POST /sessions gives."
         )
 
-    hosted = sessions.get(params["session_id"]) if params.get("session_id") else attached or sessions.unlisted()
+    async with sessions.using(sessions.get(params["session_id"]) if params.get("session_id") else attached) as hosted:
+        return await _use_tools(hosted, method, params)
+
+
+async def _use_tools(hosted: Hosted, method: str, params: dict[str, Any]) -> object:
     session = hosted.session
     if method == "tools/list":
         tools = await hosted.run(lambda: session.episode.seat().list_tools())

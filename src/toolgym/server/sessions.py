@@ -3,7 +3,9 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from toolgym.core.episode import Episode
@@ -15,7 +17,8 @@ from toolgym.core.session import Session
 T = TypeVar("T")
 DEFAULT_CAPACITY = 10_000
 DEFAULT_IDLE_SECONDS = 3_600
-REMEMBERED_REPLIES = 16
+# Started as needed. asyncio's own pool has a few threads for each core, which a few slow sessions would fill.
+_THREADS = ThreadPoolExecutor(DEFAULT_CAPACITY, "toolgym-session")
 
 
 class AtCapacity(ToolgymError):
@@ -31,43 +34,46 @@ class NoSuchSession(ToolgymError):
         super().__init__("There is no such session. It may have been ended, or left idle too long. Create a new one.")
 
 
+class Replies(dict[Hashable, Any]):
+    """The latest replies over one transport, so that a request that is sent again is applied once."""
+
+    __slots__ = ()
+
+    def once(self, key: Hashable, work: Callable[[], T], *, keep: int) -> T:
+        if key not in self:
+            result = work()
+            while len(self) >= keep:
+                del self[next(iter(self))]
+            self[key] = result
+        earlier: T = self[key]
+        return earlier
+
+
 class Hosted:
-    __slots__ = ("_lock", "_replies", "disconnect", "door", "id", "last_used", "session")
+    __slots__ = ("_lock", "disconnect", "door", "http_replies", "id", "last_used", "session", "socket_replies")
 
     def __init__(self, session_id: str, session: Session) -> None:
         self.id, self.session = session_id, session
         self.last_used = time.monotonic()
         self.door: Door | None = None
         self.disconnect: Callable[[str], Awaitable[None]] | None = None  # closes the attached socket, saying why
-        self._replies: dict[object, Any] = {}
+        self.http_replies, self.socket_replies = Replies(), Replies()
         self._lock: asyncio.Lock | None = None
 
-    async def run(
-        self, work: Callable[[], T], *, slow: bool = False, request_id: object = None, keep: int = REMEMBERED_REPLIES
-    ) -> T:
-        """Work that may block goes to a thread, a piece at a time. A repeated `request_id` gets its first result."""
+    async def run(self, work: Callable[[], T], *, slow: bool = False) -> T:
+        """Work that may block goes to a thread, a piece at a time."""
         self.last_used = time.monotonic()
         if slow or self.session.catalog.environment.blocking:
             self._lock = self._lock or asyncio.Lock()
         elif self._lock is None or not self._lock.locked():
-            return self._once(work, request_id, keep)
-        # Shielded: a caller that hangs up mustn't free the lock while the thread is still at work.
-        return await asyncio.shield(self._in_thread(self._lock, work, request_id, keep))
-
-    async def _in_thread(self, lock: asyncio.Lock, work: Callable[[], T], request_id: object, keep: int) -> T:
-        async with lock:
-            return await asyncio.to_thread(self._once, work, request_id, keep)
-
-    def _once(self, work: Callable[[], T], request_id: object, keep: int) -> T:
-        if request_id is None:
             return work()
-        if request_id not in self._replies:
-            result = work()
-            while len(self._replies) >= keep:
-                del self._replies[next(iter(self._replies))]
-            self._replies[request_id] = result
-        earlier: T = self._replies[request_id]
-        return earlier
+        # Shielded: a caller that hangs up mustn't free the lock while the thread is still at work.
+        return await asyncio.shield(_in_thread(self._lock, work))
+
+
+async def _in_thread(lock: asyncio.Lock, work: Callable[[], T]) -> T:
+    async with lock:
+        return await asyncio.get_running_loop().run_in_executor(_THREADS, work)
 
 
 class Door:
@@ -81,7 +87,7 @@ class Door:
 
     async def use(self, action: Callable[[Seat], T]) -> T:
         if self.via is None:
-            return await asyncio.to_thread(lambda: action(self.seat()))
+            return await asyncio.get_running_loop().run_in_executor(_THREADS, lambda: action(self.seat()))
         return await self.via.run(lambda: action(self.seat()))
 
     def addresses(self, origin: str) -> dict[str, str]:
@@ -97,21 +103,28 @@ class Sessions:
         idle_seconds: float = DEFAULT_IDLE_SECONDS,
         recorder: Callable[[Episode], None] | None = None,
     ) -> None:
-        self.catalog, self.capacity, self.idle_seconds, self._recorder = catalog, capacity, idle_seconds, recorder
+        self.catalog, self.idle_seconds, self._recorder = catalog, idle_seconds, recorder
+        self.capacity = capacity if catalog.environment.isolated else 1
         self.doors: dict[str, Door] = {}
         self._hosted: dict[str, Hosted] = {}
 
     def __len__(self) -> int:
         return len(self._hosted)
 
-    def unlisted(self) -> Hosted:
-        """A session that takes no slot, because it lasts for one request."""
-        return Hosted("", Session(self.catalog, local=False, on_grade=self._recorder))
+    @asynccontextmanager
+    async def using(self, hosted: Hosted | None) -> AsyncIterator[Hosted]:
+        """For None, a session that takes no slot, because it lasts for one request."""
+        session = hosted or Hosted("", self._new_session())
+        try:
+            yield session
+        finally:
+            if hosted is None:
+                await session.run(session.session.close)
 
     def create(self, session: Session | None = None, session_id: str | None = None) -> Hosted:
         if len(self._hosted) >= self.capacity:
             raise AtCapacity(self.capacity)
-        hosted = Hosted(session_id or secrets.token_urlsafe(18), session or self.unlisted().session)
+        hosted = Hosted(session_id or secrets.token_urlsafe(18), session or self._new_session())
         self._hosted[hosted.id] = hosted
         return hosted
 
@@ -138,6 +151,10 @@ class Sessions:
         if disconnect := hosted.disconnect:
             hosted.disconnect = None
             await disconnect(str(NoSuchSession()))
+        await hosted.run(hosted.session.close)
+
+    async def end_all(self) -> None:
+        await asyncio.gather(*map(self.end, list(self._hosted.values())))
 
     async def expire_idle(self) -> None:
         while True:
@@ -146,3 +163,6 @@ class Sessions:
             await asyncio.gather(
                 *(self.end(hosted) for hosted in list(self._hosted.values()) if hosted.last_used < cutoff)
             )
+
+    def _new_session(self) -> Session:
+        return Session(self.catalog, local=False, on_grade=self._recorder)

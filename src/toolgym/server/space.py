@@ -3,8 +3,8 @@
 import os
 
 from toolgym.core.registry import DEFAULT_ENVIRONMENT, load_catalog
-from toolgym.server.app import create_app
 from toolgym.core.secrets import TOKEN_VARIABLE
+from toolgym.server.app import create_app
 from toolgym.server.sessions import Sessions
 
 app = create_app(Sessions(load_catalog(DEFAULT_ENVIRONMENT)), token=os.environ.get(TOKEN_VARIABLE) or None, public=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qs
@@ -90,20 +91,26 @@ class _Connection:
             kind, data, request_id = frame.get("type"), frame.get("data"), frame.get("request_id")
             if not (isinstance(kind, str) and isinstance(request_id, str | int | None)):
                 raise InvalidRequest("A frame's type is a string, and its request_id a string or an integer.")
+            hosted, mark = self.hosted, None if request_id is None else hash(text)
             if reply_type := _REPLY_TYPES.get(kind):
-                session = self.hosted.session
-                return await self.hosted.run(
-                    lambda: _frame(reply_type, openenv.answer(session, kind, data)),
+                return await hosted.run(
+                    lambda: self._once(mark, lambda: _frame(reply_type, openenv.answer(hosted.session, kind, data))),
                     slow=openenv.is_slow(kind, data),
-                    request_id=request_id,
-                    keep=1,  # requests on a socket come one at a time
                 )
+            if kind == "fork":
+                twin = await hosted.run(hosted.session.fork)
+                return self._once(mark, lambda: _frame("session", {"session_id": self.sessions.create(twin).id}))
             return await self._about_the_session(kind, data)
         except ToolgymError as error:
             return _error_frame(error)
         except Exception:
             logger.exception("A request crashed")
             return _frame("error", {"message": "The server met an internal error.", "code": "EXECUTION_ERROR"})
+
+    def _once(self, mark: int | None, work: Callable[[], str]) -> str:
+        """A frame with a request_id is a retry if it is the same as the last. They come one at a time."""
+        hosted = self.hosted
+        return work() if mark is None else hosted.socket_replies.once((hosted.session.resets, mark), work, keep=1)
 
     async def _about_the_session(self, kind: str, data: Any) -> str | None:
         hosted = self.hosted
@@ -118,8 +125,6 @@ class _Connection:
                 return _frame(
                     "session", {"session_id": hosted.id, "environment": self.sessions.catalog.environment.name}
                 )
-            case "fork":
-                return _frame("session", {"session_id": self.sessions.create(await hosted.run(hosted.session.fork)).id})
             case "mcp":
                 return _frame("mcp", await answer_rpc(self.sessions, data, hosted))
         return _frame(
