@@ -237,3 +237,17 @@ def test_a_newer_damaged_or_foreign_run_file_gets_a_clear_message(runs, tmp_path
         assert message in refusal("report", path)
         assert message in refusal("eval", "--resume", "--out", path)
         assert path.read_bytes() == content
+
+
+def test_no_output_replaces_a_run_or_a_folder(tmp_path):
+    for name in "ab":
+        cli("eval", "calendar-smoke", "--agent", "noop", "--limit", 1, "--out", f"{name}.db", cwd=tmp_path)
+    for command in ("report", "export"):
+        assert "which is a run" in refusal(command, "a.db", "--out", "b.db", cwd=tmp_path)
+        assert "is a folder" in refusal(command, "a.db", "--out", ".", cwd=tmp_path)
+        assert "no run at ." in refusal(command, ".", cwd=tmp_path)
+
+
+def test_a_run_of_a_task_file_can_be_replayed_from_another_folder(tmp_path):
+    cli("eval", "tasks.yaml", "--agent", "reference", "--out", tmp_path / "a.db", cwd=ROOT / "examples" / "own-tasks")
+    assert cli_json("replay", "a.db", cwd=tmp_path)["divergences"] == []

@@ -1,16 +1,19 @@
 import json
 import time
 
+import msgspec
 import pytest
 
 from tests.support.mock_provider import TOKENS_IN, Refusal, mock_provider, solutions, solver
 from tests.support.runs import play_one
 from toolgym.agents import model
+from toolgym.core.errors import ToolgymError
 from toolgym.core.proof import play
 from toolgym.core.registry import load_environment
 from toolgym.envs.calendar.tools import TOOLS
 
 CALENDAR = load_environment("calendar")
+OVERFLOW = Refusal(400, "the request exceeds the available context size")
 
 
 def ask(brain, task_id="create-event-1-id", **options):
@@ -98,13 +101,31 @@ def test_a_reply_with_no_call_ends_the_episode_at_once(reply):
     [
         (lambda turn: [("colors_get", {})], {"max_steps": 3}, "steps"),
         (lambda turn: [("colors_get", {})], {"max_tokens": 300}, "tokens"),
-        (lambda turn: time.sleep(2), {"max_seconds": 0.2}, "time"),
-        (lambda turn: Refusal(400, "the request exceeds the available context size"), {}, "context"),
+        (lambda turn: time.sleep(9) if turn.results else [("colors_get", {})], {"max_seconds": 4}, "time"),
+        (scripted([("colors_get", {})], OVERFLOW), {}, "context"),
     ],
 )
 def test_a_limit_is_the_agents_failure_and_not_an_error(brain, options, stop):
     outcome = ask(brain, **options)[0].outcome
     assert (outcome.passed, outcome.stop, outcome.error) == (False, stop, None)
+
+
+def test_an_endpoint_that_never_replies_is_an_error_and_not_the_agents_failure():
+    outcome = ask(lambda turn: time.sleep(2), max_seconds=0.5)[0].outcome
+    assert (outcome.stop, "no first reply" in outcome.error) == ("error", True)
+
+
+def test_a_context_too_small_for_the_tool_list_stops_the_run_with_the_fix():
+    with pytest.raises(ToolgymError, match="Offer fewer with --tools"):
+        ask(lambda turn: OVERFLOW)
+
+
+@pytest.mark.parametrize("spec", ["openai:mock", "anthropic:claude-sonnet-5-5"])
+def test_half_a_surrogate_pair_from_a_model_is_sent_back_and_stored(spec):
+    with mock_provider(scripted([("get\ud83d", {}), ("events_list", {"calendarId": "\ud83d"})], "Bye \ud83d")) as mock:
+        record = play_one(model=spec, base_url=mock.url + "/v1" * spec.startswith("openai"))
+    assert (record.outcome.error, record.outcome.steps, record.detail.trajectory.finish.text) == (None, 2, "Bye ?")
+    assert msgspec.json.encode(record)
 
 
 def test_a_provider_that_keeps_failing_is_an_error_after_growing_pauses(pauses):

@@ -13,6 +13,7 @@ AGENTS = """
 import time
 
 async def asynchronous(seat):
+    print("chatter")
     return seat.call("colors_get", {})["kind"]
 
 def crashing(seat):
@@ -57,7 +58,8 @@ def test_the_example_python_agent_passes_what_it_knows(tmp_path):
 )
 def test_a_python_agent_may_be_async_crash_hang_or_never_stop(tmp_path, name, stops):
     (tmp_path / "mine.py").write_text(AGENTS)
-    cli(*SHARING, "--agent", f"mine:{name}", "--max-seconds", 2, "--out", "run.db", cwd=tmp_path)
+    summary = cli_json(*SHARING, "--agent", f"mine:{name}", "--max-seconds", 2, "--out", "run.db", cwd=tmp_path)
+    assert summary["episodes"] == 2
     assert [outcome.stop for outcome in outcomes(tmp_path / "run.db")] == stops
 
 
@@ -103,12 +105,26 @@ print([reply.status_code for reply in replies], os.environ.get("TOOLGYM_OPERATOR
     assert records(tmp_path / "run.db")[0].detail.trajectory.finish.text == "[200, 401, 401] None"
 
 
-def test_a_noisy_failing_command_is_still_graded(tmp_path):
-    command = python(tmp_path, "import sys; print('x' * 50_000_000, 'end'); sys.exit('it broke')")
+def test_a_command_that_fails_is_an_error_with_its_last_complaint(tmp_path):
+    command = python(tmp_path, "import missing_module")
+    done = cli(*SHARING, "--limit", 1, "--command", command, "--out", tmp_path / "run.db", status=2)
+    assert "exited with status 1: ModuleNotFoundError: No module named 'missing_module'" in done.stderr
+
+
+def test_keys_in_a_command_are_neither_stored_nor_shown(tmp_path):
+    command = "OTHER_TOKEN=hunter2-two echo --api-key hunter2-one -H 'Authorization: Bearer hunter2-three' --keys 3"
+    done = cli(*SHARING, "--limit", 1, "--command", command, "--out", tmp_path / "run.db")
+    [record] = records(tmp_path / "run.db")
+    assert record.detail.trajectory.finish.text == "--api-key [hidden] -H Authorization: Bearer [hidden] --keys 3"
+    assert "hunter2" not in done.stdout + done.stderr + (tmp_path / "run.db").read_text("latin-1")
+
+
+def test_only_the_end_of_a_noisy_commands_output_is_kept(tmp_path):
+    command = python(tmp_path, "print('x' * 50_000_000, 'end')")
     assert cli_json(*SHARING, "--limit", 1, "--command", command, "--out", tmp_path / "run.db")["errors"] == 0
     [record] = records(tmp_path / "run.db")
     text = record.detail.trajectory.finish.text
-    assert (len(text) < 70_000, text[-3:], "it broke" in record.detail.messages[1].text) == (True, "end", True)
+    assert (len(text) < 70_000, text[-3:]) == (True, "end")
 
 
 @pytest.mark.parametrize("interrupt", [False, True])

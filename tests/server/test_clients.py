@@ -152,6 +152,31 @@ def test_a_client_that_drops_reconnects_and_its_step_is_applied_once(server, doo
         episode.close()
 
 
+def test_closing_after_a_dropped_connection_still_ends_the_session(server):
+    env = toolgym.connect(server)
+    env._drop()
+    env.close()
+    with pytest.raises(toolgym.ToolgymError, match="no such session"):
+        toolgym.connect(server, session_id=env.session_id)
+
+
+def test_an_async_client_attaches_on_its_first_request(server):
+    async def finish(session_id):
+        client = toolgym.connect_async(server, session_id=session_id)
+        result = await client.finish()
+        await client.close()
+        return result.done
+
+    with toolgym.connect(server) as env:
+        assert asyncio.run(finish(env.session_id))
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1:port", "http://[", "ftp://127.0.0.1", ""])
+def test_a_malformed_url_gets_a_clear_error(url):
+    with pytest.raises(toolgym.ToolgymError, match="not a server's URL"):
+        toolgym.connect(url)
+
+
 def test_a_server_that_is_not_there_gets_a_clear_error():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

@@ -1,6 +1,7 @@
 """Run with the development environment's SDK, and by tests/peers with the other major."""
 
 import asyncio
+import subprocess
 
 import httpx2
 import pytest
@@ -27,6 +28,17 @@ def test_a_task_is_finished_over_stdio(tmp_path):
         )
     )
     assert cli_json("report", tmp_path / "run.db")["passed"] == 1
+
+
+def test_an_episode_is_graded_and_recorded_when_the_host_sends_sigterm(tmp_path):
+    command = [*TOOLGYM, "mcp", "--task", TASK, "--record", str(tmp_path / "run.db")]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        process.stdin.flush()
+        process.stdout.readline()
+        process.terminate()
+        assert (process.wait(30), b"FAILED" in process.stderr.read()) == (0, True)
+    assert cli_json("report", tmp_path / "run.db")["episodes"] == 1
 
 
 def test_a_task_is_finished_over_http(server):

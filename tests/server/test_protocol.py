@@ -80,6 +80,33 @@ def test_plain_http_keeps_state_and_applies_a_retried_step_once(server):
         assert http.get("/state", headers={"X-Session-Id": "unknown"}).status_code == 404
 
 
+def test_a_request_id_marks_a_retry_only_with_the_same_action_in_the_same_episode(server):
+    session_id = httpx2.post(f"{server}/sessions").json()["session_id"]
+    with (
+        httpx2.Client(base_url=server, headers={"X-Session-Id": session_id}) as http,
+        socket_to(server, f"/ws?session_id={session_id}") as socket,
+    ):
+        for _ in range(2):
+            http.post("/reset", json={"world": WORLD, "request_id": 0})
+            for action in (INSERT, LIST):
+                http.post("/step", json={"action": action, "request_id": 1})
+                for _ in range(2):
+                    ask(socket, {"type": "step", "data": action, "request_id": 1})
+            http.post("/step", json={"action": INSERT, "request_id": 1})
+            assert http.get("/state").json()["step_count"] == 4
+        first, again = (ask(socket, {"type": "fork", "request_id": 2}) for _ in range(2))
+        assert first == again
+
+
+def test_the_operator_is_paid_once_when_the_agent_has_finished_through_its_own_door(server):
+    session = httpx2.post(f"{server}/sessions", json={"task": "reschedule-1-id"}).json()
+    for name, arguments in [*solution_of("reschedule-1-id"), ("task_finish", {"outcome": "done"})]:
+        headers = {"Authorization": f"Bearer {session['token']}"}
+        httpx2.post(f"{session['rest_url']}tools/{name}", json=arguments, headers=headers)
+    named = {"session_id": session["session_id"]}
+    assert [httpx2.post(f"{server}/finish", json=named).json()["reward"] for _ in range(2)] == [1, 0]
+
+
 def test_a_session_outlives_its_socket_and_a_newcomer_takes_it_over(server):
     session_id = httpx2.post(f"{server}/mcp", json=rpc("openenv/session/create")).json()["result"]["session_id"]
     with (
@@ -161,6 +188,19 @@ def test_finished_episodes_are_recorded_and_sigterm_shuts_down_cleanly(tmp_path)
         1,
         [],
     )
+
+
+def test_episodes_that_were_begun_and_abandoned_are_recorded_with_their_own_tools(tmp_path):
+    with run_server("--record", tmp_path / "run.db") as running, toolgym.connect(running.url) as lingering:
+        with toolgym.connect(running.url) as env:
+            env.reset(task="reschedule-1-id")  # never begun
+            for client in (env, env, lingering):  # left by a reset, by closing, and at shutdown
+                client.reset(task="reschedule-1-id", tools=["events_get"])
+                assert not client.call("calendars_list").observation.success
+        running.process.terminate()
+        assert running.process.wait(30) == 0
+    replayed = cli_json("replay", tmp_path / "run.db")
+    assert (replayed["episodes"], replayed["divergences"]) == (3, [])
 
 
 def test_a_task_file_can_be_served():

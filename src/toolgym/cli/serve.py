@@ -33,9 +33,7 @@ def serve(
     allow_host: Annotated[list[str] | None, Option(metavar="NAME", help="Also answer to this host name.")] = None,
     capacity: Annotated[int, Option(min=1, help="Sessions at once.")] = 10_000,
     idle_seconds: Annotated[float, Option(min=0.1, help="A session unused for this long is ended.")] = 3_600,
-    record: Annotated[
-        Path | None, Option(metavar="PATH", help="Store each finished task's episode in this run.")
-    ] = None,
+    record: Annotated[Path | None, Option(metavar="PATH", help="Store each task's episode in this run.")] = None,
 ) -> None:
     """Serve an environment over OpenEnv's protocol, MCP and REST."""
     from toolgym.core.registry import load_catalog

@@ -76,7 +76,10 @@ class Environment(ABC, Generic[StateT]):
         return Diff([], [])
 
     def view(self, start: Start, state: StateT) -> dict[str, Any]:
-        """The state as JSON data, for showing to a person."""
+        """The state as JSON data, for showing to a person.
+
+        Pages draw `{"title": ..., "panels": [{"label": ..., "before": text, "after": text}]}` as a comparison.
+        """
         return {}
 
     def routes(self) -> Sequence[Any]:

@@ -15,8 +15,9 @@ function failureList(grade) {
       `: expected ${failure.expected}; found ${failure.found}`)));
 }
 
-// An environment's view: blocks in columns by minute, before and after. Anything else is shown as JSON.
+// An environment's view: panels of text, or blocks in columns by minute, before and after. Anything else is shown as JSON.
 function drawView(view, afterLabel = "After") {
+  if (view.panels) return el("div", {}, el("p", { className: "soft" }, view.title), view.panels.map((panel) => drawPanel(panel, afterLabel)));
   if (!view.columns) return el("pre", { hidden: !Object.keys(view).length }, JSON.stringify(view, null, 2));
   const timed = [...view.before, ...view.after].filter((block) => block.to - block.from < 1440);
   const first = Math.floor(Math.min(480, ...timed.map((block) => block.from)) / 60);
@@ -24,6 +25,16 @@ function drawView(view, afterLabel = "After") {
   const grid = (label, blocks) => el("div", {}, el("h3", {}, label), drawGrid(view.columns, blocks, first, last));
   return el("div", {}, el("p", { className: "soft" }, `${view.title}. What changed is highlighted.`),
     el("div", { className: "grids" }, grid("Before", view.before), grid(afterLabel, view.after)));
+}
+
+function drawPanel({ label, before, after }, afterLabel) {
+  const side = (name, text, other) => {
+    const kept = new Set(other?.split("\n"));
+    const lines = (text ?? "").split("\n").map((line) => el("div", { className: kept.has(line) ? "" : "changed" }, line || " "));
+    return el("div", {}, el("span", { className: "soft" }, name), text == null ? el("p", { className: "soft" }, "Absent.") : el("pre", {}, lines));
+  };
+  const sides = before === after ? [side("Unchanged", before, after)] : [side("Before", before, after), side(afterLabel, after, before)];
+  return el("div", {}, el("h3", { className: "text" }, label), el("div", { className: "grids" }, sides));
 }
 
 function drawGrid(columns, blocks, firstHour, lastHour) {
