@@ -1,0 +1,1 @@
+"""The calendar's tools, forwarded to a real Google Calendar endpoint."""

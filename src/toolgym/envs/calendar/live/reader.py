@@ -1,0 +1,21 @@
+"""Recognizes a live calendar's file. Every path that a user names comes past here, so the rest is imported late."""
+
+from pathlib import Path
+
+from toolgym.core.documents import read_document
+from toolgym.core.registry import Catalog
+
+KEY = "googleCalendar"
+
+
+def read(path: Path, world: Path | None) -> Catalog | None:
+    if not (path.is_file() and path.suffix.lower() in (".yaml", ".yml", ".json")):
+        return None
+    document = read_document(path)
+    if not (isinstance(document.data, dict) and KEY in document.data):
+        return None
+    if world is not None:
+        raise document.error("a live calendar is its own world. Leave out --world")
+    from toolgym.envs.calendar.live.environment import load
+
+    return load(document)
