@@ -3,7 +3,7 @@ PYTHON ?= python3
 PEERS ?= .venv-peers
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet
-PEER_NAMES := openenv inspect verifiers
+PEER_NAMES := openenv inspect verifiers transformers
 
 .PHONY: demo test lint peers bench docs constraints
 

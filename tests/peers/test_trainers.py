@@ -10,6 +10,7 @@ import toolgym
 from tests.support.mock_provider import mock_provider, solver
 from tests.support.processes import ROOT, peer, run_program
 from tests.support.solutions import solution_of
+from toolgym.integrations.rollout import task_tools
 from toolgym.integrations.trl import environment_factory, rows
 
 TASK = "reschedule-1-description"
@@ -79,3 +80,22 @@ def test_trls_class_offers_exactly_the_tools_and_can_be_reused():
     assert (env.reset(**row), env.get_reward()) == (factory().reset(**row), 0)
     with pytest.raises(toolgym.ToolgymError, match="needs a `seed`"):
         env.reset(prompt=[])
+
+
+def test_transformers_reads_every_tools_schema_as_trl_has_it_do():
+    program = """
+import json
+from transformers.utils.chat_template_utils import get_json_schema
+from toolgym.integrations.trl import environment_factory
+env = environment_factory()()
+names = [name for name in dir(env) if name[0] != "_" and name not in ("reset", "get_reward")]
+print(json.dumps({name: get_json_schema(getattr(env, name))["function"]["parameters"] for name in names}))
+"""
+
+    def outline(schema):
+        return {name: part["type"] for name, part in schema["properties"].items()}, schema.get("required", [])
+
+    read = json.loads(run_program([peer("transformers"), "-c", program]))
+    assert {name: outline(schema) for name, schema in read.items()} == {
+        tool["name"]: outline(tool["input_schema"]) for tool in task_tools("calendar", None)
+    }

@@ -50,14 +50,15 @@ def _method(tool: dict[str, Any]) -> Callable[..., str]:
         return str(self._rollout.call(name, arguments)[0])
 
     parameter = inspect.Parameter
+    hints = {key: _hint(schema) for key, schema in properties.items()}
     declared = [
-        parameter(key, parameter.KEYWORD_ONLY, default=parameter.empty if key in required else None)
-        for key in properties
+        parameter(key, parameter.KEYWORD_ONLY, default=parameter.empty if key in required else None, annotation=hint)
+        for key, hint in hints.items()
     ]
     lines = "".join(f"\n    {key}: {_describe(key, schema)}" for key, schema in properties.items())
     method.__name__ = method.__qualname__ = name
     method.__doc__ = tool["description"] + (f"\n\nArgs:{lines}" if lines else "")
-    method.__annotations__ = {key: _hint(schema) for key, schema in properties.items()}
+    method.__annotations__ = hints
     method.__dict__["__signature__"] = inspect.Signature(
         [parameter("self", parameter.POSITIONAL_OR_KEYWORD), *declared]
     )
