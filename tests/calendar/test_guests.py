@@ -193,3 +193,63 @@ def test_a_guest_can_be_on_one_instance_alone(office):
     office.ana.patch(office.ana.instances(series)[1], attendees=guests(CAL))
     assert [start[:10] for start in office.ben.starts()] == ["2027-03-01", "2027-03-15", "2027-03-22"]
     assert office.cal.starts() == ["2027-03-08T09:00:00Z"]
+
+
+@pytest.mark.parametrize("series", [False, True])
+def test_another_organizers_event_with_the_same_id_leaves_guests_and_rooms_copies_alone(office, series):
+    first = office.ana.add(id="abcde", attendees=guests(CAL, ROOM))
+    held = office.cal.listed(showDeleted=True), office.ana.listed(ROOM, showDeleted=True)
+    rival = {"id": "abcde", "summary": "Rival", "attendees": guests(CAL, ROOM, ZOE)}
+    second = office.ben.weekly(**rival) if series else office.ben.add(**rival)
+    office.ben.patch(office.ben.instances(second)[1] if series else second, location="Roof")
+    assert {item["summary"] for item in office.zoe.listed()} == {"Rival"}
+    assert answers(office.ben.get(second))[ROOM] == "needsAction"
+    office.ben.patch(second, attendees=guests(ROOM))
+    office.ben.delete(second)
+    assert (office.cal.listed(showDeleted=True), office.ana.listed(ROOM, showDeleted=True)) == held
+    office.cal.answer(first, "accepted")
+    assert answers(office.ana.get(first)) == {CAL: "accepted", ROOM: "accepted"}
+
+
+def test_a_guest_who_was_dropped_can_be_invited_again_after_the_event_has_moved(office):
+    event = office.ana.add(attendees=guests(BEN))
+    office.ana.patch(event, attendees=[])
+    office.ana.events_move(calendarId=ANA, eventId=event["id"], destination=TEAM)
+    office.ana.patch(event, TEAM, attendees=guests(BEN))
+    assert [item["organizer"]["email"] for item in office.ben.listed()] == [TEAM]
+
+
+@pytest.mark.parametrize("service_account", [False, True])
+@pytest.mark.parametrize("rights", [{}, {"guestsCanInviteOthers": False}, {"guestsCanModify": True}])
+def test_a_guest_cannot_probe_a_hidden_guest_list(rights, service_account):
+    def probe(*others):
+        office = Office(world_with(ben={"serviceAccount": service_account}))
+        office.ana.add(id="abcde", attendees=guests(BEN, *others), guestsCanSeeOtherGuests=False, **rights)
+        address = {"calendarId": "primary", "eventId": "abcde"}
+        replies = [
+            *office.ben.listed(q="Cal Ito"),
+            *office.ben.listed(q=CAL),
+            office.ben.get({"id": "abcde"}, maxAttendees=1),
+            office.ben.answer({"id": "abcde"}, "accepted"),
+            office.ben.attempt("events_patch", **address, attendees=guests(BEN, CAL)).tool_result,
+        ]
+        return [reply | {"etag": None} for reply in replies], CAL in office.env.export("primary", user=BEN)
+
+    assert probe(CAL) == probe(ZOE) == probe()
+
+
+def test_a_guest_who_deletes_a_series_declines_its_exceptions_too(office):
+    series = office.ana.weekly(attendees=guests(BEN, CAL))
+    office.ben.answer(office.ben.instances(series)[1], "accepted")
+    office.ben.delete(series)
+    for viewer in (office.ana, office.cal):
+        assert [answers(item)[BEN] for item in viewer.instances(series)] == ["declined"] * 4
+    assert office.ben.starts() == []
+
+
+def test_the_organizers_transparency_reaches_neither_guests_nor_rooms(office):
+    event = office.ana.add(attendees=guests(BEN, ROOM), transparency="transparent")
+    hour = {"busy": [{"start": "2027-03-01T10:00:00Z", "end": "2027-03-01T11:00:00Z"}]}
+    assert (office.ana.busy(ANA), office.ben.busy(BEN), office.ana.busy(ROOM)) == ({"busy": []}, hour, hour)
+    office.ana.patch(event, transparency="opaque")
+    assert office.ana.busy(ANA) == office.ben.busy(BEN) == office.ana.busy(ROOM) == hour

@@ -49,10 +49,9 @@ class Access(Struct, frozen=True):
         key = ("seen by", self.user)
         seen: Event | None = event.memos.get(key)
         if seen is None:
-            known = (event.calendar_id, event.organizer.email)
             seen = replace(
                 event,
-                attendees=tuple(guest for guest in event.attendees if not hides_guests or guest.email in known),
+                attendees=event.shown_attendees,
                 reminders={self.user: event.reminders[self.user]} if self.user in event.reminders else NOTHING,
                 source=event.source if event.creator.email == self.user else None,
             )

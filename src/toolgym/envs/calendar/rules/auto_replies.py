@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from toolgym.envs.calendar.rules.access import blocks_time
-from toolgym.envs.calendar.rules.guests import guest_calendars, respond
+from toolgym.envs.calendar.rules.guests import guest_calendars, is_anothers, respond
 from toolgym.envs.calendar.rules.occurrences import Window, occurrences, occurrences_of
 from toolgym.envs.calendar.rules.saving import TIMING, differences
 from toolgym.envs.calendar.state.event import Event
@@ -28,7 +28,7 @@ def answer_automatically(world: World, inviter: str, old: Event | None, new: Eve
         _decline_existing(world, new, now)
     for guest in guest_calendars(world, new):
         copy = world.events(guest).find(new.id)
-        entry = copy.attendee(guest) if copy and copy.uid == new.uid and not copy.cancelled else None
+        entry = copy.attendee(guest) if copy and not (copy.cancelled or is_anothers(copy, new)) else None
         if copy is None or entry is None:
             continue
         earlier = old.attendee(guest) if old else None

@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from toolgym.core.errors import ToolError
 from toolgym.envs.calendar.rules.auto_replies import answer_automatically
 from toolgym.envs.calendar.rules.guests import edit_as_guest, organizers_copy, publish
 from toolgym.envs.calendar.rules.mail import mail_guests
@@ -22,13 +21,6 @@ def commit(world: World, user: str, now: int, old: Event | None, new: Event, sen
             new = replace(new, sequence=old.sequence + 1)
         if new.reminders == old.reminders or replace(new, reminders=old.reminders) != old:
             new = replace(new, updated=now)
-    if new.attendees and world.users[user].service_account and (old is None or _has_newcomers(old, new)):
-        raise ToolError(
-            403,
-            "forbiddenForServiceAccounts",
-            "A service account cannot invite guests.",
-            "Act for a user through domain-wide delegation, or leave out the attendees.",
-        )
 
     if old is None or old.is_organizers or old.private_copy:
         stored = publish(world, old, new)
@@ -52,7 +44,3 @@ def _spread_visibility(world: World, user: str, now: int, old: Event, new: Event
         return old, replace(new, visibility=old.visibility)
     commit(world, user, now, series, replace(series, visibility=new.visibility))
     return world.events(old.calendar_id).find(old.id) or old, new
-
-
-def _has_newcomers(old: Event, new: Event) -> bool:
-    return not {guest.email for guest in old.attendees}.issuperset(guest.email for guest in new.attendees)

@@ -1,5 +1,6 @@
 """Carries an organizer's edits out to the guests' copies, and a guest's answer back."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec.structs import replace
@@ -7,7 +8,7 @@ from msgspec.structs import replace
 from toolgym.core.errors import ToolError
 from toolgym.envs.calendar.rules.saving import SHARED, TIMING, differences, save
 from toolgym.envs.calendar.state.event import NOTHING, Attendee, Event
-from toolgym.envs.calendar.state.records import domain_of
+from toolgym.envs.calendar.state.records import User, domain_of
 from toolgym.envs.calendar.state.world import World
 
 GUEST_RIGHTS = ("guests_can_modify", "guests_can_invite", "guests_can_see_guests", "anyone_can_add_self")
@@ -50,6 +51,25 @@ def organizers_copy(world: World, copy: Event) -> Event | None:
     return original if original and linked and original.attendee(copy.calendar_id) else None
 
 
+def is_anothers(copy: Event, original: Event) -> bool:
+    """Clients may choose ids, so what a guest holds under the original's id can be some other event."""
+    # While an event is handed over, its calendar is the old organizer and its `organizer` the new one.
+    organizers = (original.calendar_id, original.organizer.email)
+    return copy.uid != original.uid or copy.private_copy or copy.organizer.email not in organizers
+
+
+def require_may_invite(user: User, event: Event, emails: Iterable[str]) -> None:
+    """Naming a hidden guest counts as inviting them, or a refusal would give away who is on the list."""
+    is_guest = not (event.is_organizers or event.private_copy)
+    barred = is_guest and not (event.guests_can_invite or event.guests_can_modify)
+    if not (barred or user.service_account) or {guest.email for guest in event.shown_attendees}.issuperset(emails):
+        return
+    if user.service_account:
+        advice = "Act for a user through domain-wide delegation, or leave out the attendees."
+        raise ToolError(403, "forbiddenForServiceAccounts", "A service account cannot invite guests.", advice)
+    raise _not_the_organizer("invite others to this event")
+
+
 def edit_as_guest(world: World, old: Event, new: Event) -> Event:
     """Store a guest's edit. Only what the guest is entitled to reaches the organizer; the rest stays on this copy."""
     if differences(old, new, GUEST_RIGHTS):
@@ -76,6 +96,8 @@ def edit_as_guest(world: World, old: Event, new: Event) -> Event:
             del outward["attendees"]
         if any(getattr(original, name) != value for name, value in outward.items()):
             publish(world, original, replace(original, **outward, updated=new.updated))
+        if new.cancelled and not old.cancelled:
+            _decline_exceptions(world, original, guest, new.updated)
     return world.events(guest).by_id[new.id]
 
 
@@ -93,6 +115,7 @@ def invitation(world: World, original: Event, guest: str) -> Event:
     return replace(
         original,
         calendar_id=guest,
+        transparency="opaque" if original.event_type == "default" else original.transparency,  # other types fix it
         color_id=None,
         label_id=None,
         private_properties=None,
@@ -118,9 +141,12 @@ def _update_guests(world: World, old: Event | None, new: Event | None) -> None:
     for guest in before | after:
         store = world.events(guest)
         copy = store.find(either.id)
-        if copy and (copy.uid != either.uid or copy.private_copy or copy.is_organizers):
-            continue  # the guest has an unrelated event under this id
-        if new is None:
+        held = copy or store.by_id.get(either.series_id or "")
+        if held and (held.is_organizers or is_anothers(held, either)):
+            # An unrelated event keeps its id, unless it is only what is left of an invitation.
+            if new and guest in after and held.cancelled and not (held.is_organizers or held.private_copy):
+                save(world, copy, invitation(world, new, guest))
+        elif new is None:
             if either.id in store.by_id:
                 world.erase_event(guest, either.id)
         elif guest not in after:
@@ -140,8 +166,16 @@ def _catch_up_newcomers(world: World, old: Event, new: Event) -> None:
     for exception in world.events(new.calendar_id).exceptions(new.id):
         for guest in sorted(moved.intersection(guest_calendars(world, exception))):
             copy = world.events(guest).find(exception.id)
-            if copy and copy.uid == exception.uid and differences(copy, exception, SHARED + TIMING):
+            if copy and not is_anothers(copy, exception) and differences(copy, exception, SHARED + TIMING):
                 save(world, copy, invitation(world, exception, guest))
+
+
+def _decline_exceptions(world: World, series: Event, guest: str, now: int) -> None:
+    """An answer to one instance outlasts a new answer to its series, but not the series' deletion."""
+    for exception in world.events(series.calendar_id).exceptions(series.id):
+        attendees = _answered(exception.attendees, guest, response="declined")
+        if attendees != exception.attendees and not exception.cancelled:
+            publish(world, exception, replace(exception, attendees=attendees, updated=now))
 
 
 def _attendees_after(old: Event, new: Event) -> tuple[Attendee, ...]:
@@ -149,8 +183,6 @@ def _attendees_after(old: Event, new: Event) -> tuple[Attendee, ...]:
     guest = old.calendar_id
     sent = {entry.email: entry for entry in new.attendees}
     added = [replace(entry, response="needsAction") for entry in new.attendees if old.attendee(entry.email) is None]
-    if added and not (old.guests_can_invite or old.guests_can_modify):
-        raise _not_the_organizer("invite others to this event")
     may_remove = old.guests_can_modify and old.guests_can_see_guests
     attendees = (
         *(entry for entry in old.attendees if not may_remove or entry.email in sent or entry.email == guest),

@@ -113,6 +113,13 @@ class Event(Struct, frozen=True, dict=True):
     def length(self) -> int:
         return self.end.value - self.start.value
 
+    @property
+    def shown_attendees(self) -> tuple[Attendee, ...]:
+        """Those whom this copy's holder may know of. No reply or refusal may depend on the rest."""
+        if self.guests_can_see_guests or self.is_organizers:
+            return self.attendees
+        return tuple(guest for guest in self.attendees if guest.email in (self.calendar_id, self.organizer.email))
+
     @cached_property
     def series(self) -> Recurrence:
         start = self.start

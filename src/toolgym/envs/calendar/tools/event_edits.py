@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from toolgym.core.errors import bad_format, invalid, missing
 from toolgym.core.tool import Context
+from toolgym.envs.calendar.rules.guests import require_may_invite
 from toolgym.envs.calendar.state.event import NOTHING, UID_SUFFIX, Attendee, Event, Person, When, id_for_uid
 from toolgym.envs.calendar.state.records import Calendar, domain_of
 from toolgym.envs.calendar.state.world import World
@@ -137,6 +138,7 @@ def _attendees(ctx: Context[World], old: Event, sent: list[Guest], only_own: boo
         return tuple(
             guests.get(guest.email, guest) if guest.email == old.calendar_id else guest for guest in old.attendees
         )
+    require_may_invite(world.users[ctx.user], old, guests)
     for email in [email for email in guests if email in world.groups and email not in known]:
         for member in world.groups[email].members if domain_of(email) == domain_of(ctx.user) else ():
             guests.setdefault(member, known.get(member) or Attendee(member, _listed(ctx, member).name))
