@@ -200,3 +200,35 @@ def test_an_export_reads_back_the_same_here_and_in_another_parser(office):
     assert max(len(line.encode()) for line in text.split("\r\n")) <= 75
     assert theirs(text) == ours(ana_with(text)) == ours(office.cal)
     assert ana_with(text).listed()[0]["description"] == hostile.replace("\r", "")
+
+
+def test_spaces_around_a_title_or_place_are_dropped():
+    [found] = ana_with(ics(event("DTSTART:20270301T100000Z", "LOCATION: Roof\t", summary="Board  "))).listed()
+    assert (found["summary"], found["location"]) == ("Board", "Roof")
+
+
+@pytest.mark.parametrize("named_by_file", [True, False])
+@pytest.mark.parametrize(
+    ("zone", "second", "until"),
+    [
+        ("Pacific/Kiritimati", "20270301T100000Z", "20270303T100000Z"),
+        ("Pacific/Auckland", "20270301T110000Z", "20270303T110000Z"),
+        ("Pacific/Auckland", "20270302T000000Z", "20270304T235959Z"),
+        ("Europe/Berlin", "20270301T230000Z", "20270303T230000Z"),
+        ("America/Los_Angeles", "20270302T080000Z", "20270305T075959Z"),
+        ("America/Los_Angeles", "20270302T000000Z", "20270304T000000Z"),
+        ("Pacific/Honolulu", "20270302T100000Z", "20270304T100000Z"),
+        ("Pacific/Pago_Pago", "20270302T110000Z", "20270305T105959Z"),
+    ],
+)
+def test_a_utc_time_on_an_all_day_series_names_the_local_day(zone, second, until, named_by_file):
+    series = event("DTSTART;VALUE=DATE:20270301", f"RRULE:FREQ=DAILY;UNTIL={until}", f"EXDATE:{second}")
+    text = ics(f"X-WR-TIMEZONE:{zone}\n" * named_by_file, series)
+    ana = Office(world_with(ana={"ics": text, "timeZone": "UTC" if named_by_file else zone})).ana
+    assert ana.starts() == ["2027-03-01", "2027-03-03", "2027-03-04"]
+
+
+@pytest.mark.parametrize("second", ["20270301T110000Z", "20270301T230000Z", "20270302T100000Z"])
+def test_a_midnight_in_an_unknown_zone_names_the_likeliest_day(second):
+    series = event("DTSTART;VALUE=DATE:20270301", "RRULE:FREQ=DAILY;COUNT=3", f"EXDATE:{second}")
+    assert ana_with(ics(series)).starts() == ["2027-03-01", "2027-03-03"]

@@ -61,6 +61,41 @@ def test_a_world_loads_the_same_however_it_was_saved(tmp_path, encoding):
     assert other.listed() == clean.listed()
 
 
+@pytest.mark.parametrize(
+    "paste",
+    [
+        lambda text: f"```yaml\n{text}```\n",
+        lambda text: f"\n~~~\n{text}~~~",
+        lambda text: text.replace("  ", "\xa0\xa0"),
+        lambda text: text.replace("  ", "\xa0 "),
+        lambda text: text.replace(": ", ":\xa0").replace("- ", "-\xa0").replace(", ", ",\xa0"),
+        lambda text: text.replace("\n", "\xa0\n"),
+    ],
+)
+def test_a_world_pasted_from_a_page_loads_like_a_clean_one(tmp_path, paste):
+    assert load(saved(tmp_path, paste(WORLD), "pasted.yaml"))[0].listed() == load(saved(tmp_path, WORLD))[0].listed()
+
+
+def test_keywords_may_have_any_case_and_spaces_around_them():
+    def world(spell):
+        guest = {"email": spell("ben@example.com"), "responseStatus": spell("tentative")}
+        reminders = {"overrides": [{"method": spell("popup"), "minutes": 5}]}
+        event = {"start": "2027-03-01", "visibility": spell("private"), "attendees": guest, "reminders": reminders}
+        ana = {
+            "email": "ana@example.com",
+            "acl": {"domain": spell("example.com"), "role": spell("freeBusyReader")},
+            "events": [event],
+            "scopes": spell("calendar"),
+            "invitations": spell("fromDomain"),
+        }
+        domain = {"name": spell("example.com"), "outsiders": spell("reader")}
+        return {"now": "2027-02-22", "users": [ana, {"email": "ben@example.com"}], "domains": domain}
+
+    clean, shouted = (load(world(spell))[0] for spell in (str, lambda word: f" {word.upper()} "))
+    assert shouted.listed() == clean.listed()
+    assert shouted.acl_list(calendarId="primary") == clean.acl_list(calendarId="primary")
+
+
 def test_a_world_loads_from_json_or_from_data_that_yaml_has_typed(tmp_path):
     data = yaml.safe_load(
         "{now: 2027-02-22T08:00:00Z, users: [{email: ana@example.com, events: [{start: 2027-03-01}]}, {email: "
@@ -95,10 +130,13 @@ def test_a_changed_ics_file_is_read_again(tmp_path):
         ("    name: Ana", "\tname: Ana", r":4: not valid YAML.*not tabs"),
         ("    location: no", "    name: Again", r":6: this key is repeated"),
         ("    location: no", "    ics: missing.ics", r"Cannot read .*missing\.ics"),
+        ("    location: no", "    invitations: Some", r":6: .*'fromDomain' or 'answered'; found 'Some'"),
+        (WORLD, f"```\n{WORLD}  - nobody\n```", r":18: users\[2\]"),
+        (WORLD, f"Here it is:\n```\n{WORLD}```", r":2: not valid YAML.*Markdown fence"),
         (WORLD, "", r"is empty"),
         (WORLD, "[" * 100_000, r"nest"),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_a_broken_world_names_its_line_and_cause(tmp_path, old, new, message):
     with pytest.raises(toolgym.ToolgymError, match=message):

@@ -5,7 +5,9 @@ would turn `no` into false, `09:00` into 540 and `1.10` into 1.1.
 """
 
 import codecs
+import copy
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +16,7 @@ from typing import Any, TypeVar
 import msgspec
 import yaml
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
 
 from toolgym.core.errors import ToolgymError, clip, near_name
 from toolgym.core.validation import field_path, problem_of
@@ -28,6 +31,14 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_FENCED = re.compile(r"(\s*)(```|~~~).*(\n(?s:.*)\n)\2\s*")
+# No-break spaces that lay a line out: at either end, or after a mark of YAML's. Those between words are text.
+_LAYOUT_SPACES = re.compile(r"^[ \xa0]+|(?<=[:,-])[ \xa0]+|(?<![ \xa0])[ \xa0]+$", re.MULTILINE)
+_YAML_HINTS = {  # by what the faulty line holds
+    "```": "Remove the Markdown fence, and any text outside it",
+    "\t": "Indent with spaces, not tabs",
+    "": "Check the indentation, and quote text that holds ': '",
+}
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 T = TypeVar("T")
@@ -84,6 +95,10 @@ class Document:
             return adapter.validate_python(self.data, strict=False)
         except ValidationError as error:
             faults = error.errors(include_url=False)
+        if keywords := {fault["loc"]: word for fault in faults if (word := _keyword_meant(fault))}:
+            data = _rewritten(self.data, keywords)
+            if data != self.data:
+                return replace(self, data=data).parse(model)
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         fault = next((fault for fault in faults if fault["type"] == "extra_forbidden"), faults[0])
         if fault["type"] == "extra_forbidden":
@@ -118,6 +133,28 @@ def _adapter(model: type[T]) -> TypeAdapter[T]:
     return _adapters[model]
 
 
+def _keyword_meant(fault: ErrorDetails) -> str | None:
+    """The allowed word that a refused one differs from only in its case, or in spaces around it."""
+    if fault["type"] != "literal_error" or not isinstance(fault["input"], str) or "[key]" in fault["loc"]:
+        return None
+    allowed: list[str] = re.findall(r"'(.*?)'", fault["ctx"]["expected"])
+    return next((word for word in allowed if word.lower() == fault["input"].strip().lower()), None)
+
+
+def _rewritten(data: Any, values: Mapping[Location, str]) -> Any:
+    """A copy, with these values in place of those at their locations."""
+    root = [copy.deepcopy(data)]
+    for location, value in values.items():
+        holder: Any = root
+        slot: int | str = 0
+        for key in location:
+            # One value may stand for a list of one.
+            if isinstance(holder[slot], list if isinstance(key, int) else dict):
+                holder, slot = holder[slot], key
+        holder[slot] = value
+    return root[0]
+
+
 def _keys_of(schema: dict[str, Any]) -> list[str]:
     return [key for part in (schema, *schema.get("$defs", {}).values()) for key in part.get("properties", ())]
 
@@ -148,13 +185,20 @@ def decode_text(content: bytes, name: str) -> str:
 
 def read_document(path: Path) -> Document:
     name = str(path)
-    text = decode_text(read_bytes(path), name)
+    text = _as_typed(decode_text(read_bytes(path), name))
     lines: dict[Location, int] = {}
     # JSON may be indented with tabs and may escape surrogate pairs, and YAML parsers refuse both.
     data = _parse_json(text, name) if path.suffix.lower() == ".json" else _parse_yaml(text, name, lines)
     if data is None:
         raise ToolgymError(f"{name} is empty.")
     return Document(data, name, path.parent, (), lines)
+
+
+def _as_typed(text: str) -> str:
+    """Without what copying from a chat or a web page adds. Every line keeps its number."""
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1] + fenced[3]
+    return _LAYOUT_SPACES.sub(lambda spaces: " " * len(spaces[0]), text) if "\xa0" in text else text
 
 
 def _parse_json(text: str, name: str) -> Any:
@@ -206,8 +250,8 @@ def _parse_yaml(text: str, name: str, lines: dict[Location, int]) -> Any:
         roots = [root for root in yaml.compose_all(text, Loader=_Loader) if root.value]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        tabbed = "\t" in "".join(text.split("\n")[line : line + 1])
-        hint = "Indent with spaces, not tabs" if tabbed else "Check the indentation, and quote text that holds ': '"
+        faulty = "".join(text.split("\n")[line : line + 1])
+        hint = next(hint for sign, hint in _YAML_HINTS.items() if sign in faulty)
         raise ToolgymError(f"{name}:{line + 1}: not valid YAML: {error.problem}. {hint}.") from None
     except yaml.YAMLError as error:
         raise ToolgymError(f"{name}: not valid YAML: {str(error).splitlines()[0]}.") from None

@@ -72,9 +72,7 @@ def _keep(events: dict[str, Event], event: Event, where: str) -> None:
 def _event(
     component: Component, times: Times, calendar: Calendar, now: int, known: dict[str, Event], where: str
 ) -> Event:
-    uid = (component.text("UID") or "").strip() or blake2b(
-        repr(component.properties).encode(), digest_size=13
-    ).hexdigest()
+    uid = component.trimmed("UID") or blake2b(repr(component.properties).encode(), digest_size=13).hexdigest()
     start, end = times.span(component)
     organizer = next(_people(component.all("ORGANIZER"), where), (Person(calendar.id), None))[0]
     attendees = {person.email: _attendee(person, found) for person, found in _people(component.all("ATTENDEE"), where)}
@@ -93,9 +91,9 @@ def _event(
         uid=uid,
         sequence=int(sequence) if sequence.isdecimal() and len(sequence) < 10 else 0,
         status=_STATUSES.get(component.keyword("STATUS"), "confirmed"),
-        summary=component.text("SUMMARY"),
+        summary=component.trimmed("SUMMARY"),
         description=component.text("DESCRIPTION"),
-        location=component.text("LOCATION"),
+        location=component.trimmed("LOCATION"),
         visibility=_VISIBILITIES.get(component.keyword("CLASS"), "default"),
         attendees=tuple(attendees.values()),
         transparency="transparent" if free else "opaque",

@@ -46,8 +46,11 @@ class Component:
         found = self.one(name)
         return found.text if found else None
 
+    def trimmed(self, name: str) -> str | None:
+        return (self.text(name) or "").strip() or None
+
     def keyword(self, name: str) -> str:
-        return (self.text(name) or "").strip().upper()
+        return (self.trimmed(name) or "").upper()
 
     def describe(self) -> str:
         title = self.text("SUMMARY") or self.text("UID") or self.text("TZID")

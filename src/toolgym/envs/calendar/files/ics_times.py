@@ -12,8 +12,8 @@ from toolgym.envs.calendar.files.ics_zones import CustomZone, iana_name
 from toolgym.envs.calendar.state.event import When
 from toolgym.envs.calendar.time.recurrence import FOREVER, MAX_DATES, Recurrence
 from toolgym.envs.calendar.time.rfc3339 import LATEST, check_year, format_basic
-from toolgym.envs.calendar.time.rrule import MAX_COUNT, parse_stamp
-from toolgym.envs.calendar.time.zones import DAY, instant_of, wall_of
+from toolgym.envs.calendar.time.rrule import MAX_COUNT, Stamp, parse_stamp
+from toolgym.envs.calendar.time.zones import DAY, HOUR, MINUTE, instant_of, wall_of
 
 logger = logging.getLogger(__name__)
 
@@ -67,9 +67,7 @@ class Times:
         if when.all_day == start.all_day:
             return start.at(when.value)
         if start.all_day:
-            # Exchange names a day by its local midnight, sometimes converted to UTC.
-            stamp = parse_stamp(text.strip().upper())
-            return start.at((stamp.wall + DAY // 2 * stamp.utc) // DAY * DAY)
+            return start.at(self._day(parse_stamp(text.strip().upper())))
         zone = start.zone or "UTC"
         return start.at(instant_of(when.value + wall_of(start.value, zone) % DAY, zone))
 
@@ -91,6 +89,19 @@ class Times:
                 lines.append(f"{name};VALUE=DATE:{','.join(texts)}" if start.all_day else f"{name}:{'Z,'.join(texts)}Z")
         return tuple(lines)
 
+    def _day(self, stamp: Stamp) -> int:
+        """Exchange names a day by its local midnight, sometimes converted to UTC."""
+        if not stamp.utc:
+            return stamp.wall // DAY * DAY
+        local = wall_of(stamp.wall, self._default_zone)
+        # If it is another zone's midnight, nearly everyone lives between UTC-10 and UTC+13:45.
+        return local if local % DAY == 0 else (stamp.wall + 14 * HOUR - 1) // DAY * DAY
+
+    def _last_day(self, until: Stamp) -> int:
+        """The first or last minute of a UTC day is how many writers spell that date, wherever they are."""
+        spells_date = not until.utc or (until.wall + MINUTE) % DAY <= MINUTE
+        return until.wall if spells_date else wall_of(check_year(until.wall), self._default_zone)
+
     def _dates(self, event: Component, name: str, start: When) -> set[int]:
         listed = [(found, text) for found in event.all(name) for text in found.value.split(",") if text.strip()]
         if any("/" in text for _, text in listed):
@@ -108,7 +119,7 @@ class Times:
             if stamp.wall >= LATEST - 2 * DAY:
                 del parts["UNTIL"]
             elif start.all_day:
-                parts["UNTIL"] = until[:8]
+                parts["UNTIL"] = format_basic(self._last_day(stamp), date_only=True)
             elif stamp.has_time and not stamp.utc:
                 wall = check_year(stamp.wall)
                 instant = zone.instant_of(wall) if isinstance(zone, CustomZone) else instant_of(wall, zone or "UTC")

@@ -64,8 +64,13 @@ def _time(value: Any) -> Any:
     return value
 
 
+def _guest(value: Any) -> Any:
+    guest = {"email": value} if isinstance(value, str) else value
+    return {key: _trimmed(part) for key, part in guest.items()} if isinstance(guest, dict) else guest
+
+
 def _scope(text: str) -> str:
-    scope = text.strip().removeprefix(SCOPE_PREFIX)
+    scope = text.strip().lower().removeprefix(SCOPE_PREFIX)
     if scope not in SCOPES:
         raise ValueError(f"not a Calendar scope, such as '{near_name(scope, SCOPES) or 'calendar.events'}'")
     return scope
@@ -93,9 +98,8 @@ Address = Annotated[Email, BeforeValidator(_trimmed)]
 ZoneName = Annotated[Zone, BeforeValidator(_trimmed)]
 Moment = Annotated[str, AfterValidator(_moment)]
 FileTime = Annotated[Time, BeforeValidator(_time)]
-FileGuest = Annotated[
-    Guest, BeforeValidator(lambda value: {"email": value.strip()} if isinstance(value, str) else value)
-]
+FileGuest = Annotated[Guest, BeforeValidator(_guest)]
+Domain = Annotated[Line, BeforeValidator(_trimmed)]
 SettingValue = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)]
 
 
@@ -103,7 +107,7 @@ class Grant(Section):
     role: RoleName
     user: Address | None = None
     group: Address | None = None
-    domain: Line | None = None
+    domain: Domain | None = None
     default: bool = False
 
     @model_validator(mode="after")
@@ -192,7 +196,7 @@ class CalendarEntry(Holder):
 
 
 class DomainEntry(Section):
-    name: Line
+    name: Domain
     outsiders: RoleName
 
 
