@@ -1,37 +1,21 @@
-from dataclasses import replace
+import time
 
 import pytest
 
 import toolgym
 from tests.support.office import ANA, BEN, CAL, ROOM, TEAM, Office, at, guests
+from tests.tasks.tampering import CALENDAR, before_finishing, tampered
 from toolgym.core.episode import Episode
 from toolgym.core.proof import play
-from toolgym.core.registry import load_environment
 from toolgym.core.task import Start
 from toolgym.core.trajectory import Finish
+from toolgym.envs.calendar.grading.facts import Moment
+from toolgym.envs.calendar.grading.goals import Creates
 from toolgym.envs.calendar.tools import TOOLS
-
-CALENDAR = load_environment("calendar")
 
 
 def first_task(family, variant):
     return next(task for task in CALENDAR.suite("calendar").tasks if (task.family, task.variant) == (family, variant))
-
-
-def tampered(task, tamper):
-    """The grade of the reference solution when each of its calls is replaced by `tamper`'s list of calls."""
-
-    def script(seat):
-        def call(name, arguments):
-            return [seat.call(*pair) for pair in tamper(name, arguments) or [(name, arguments)]][-1]
-
-        task.solution(replace(seat, call=call))
-
-    return play(CALENDAR, task, script).grade
-
-
-def before_finishing(*calls):
-    return lambda name, arguments: name == "task_finish" and [*calls, (name, arguments)]
 
 
 def kinds(grade):
@@ -138,6 +122,82 @@ def test_the_diff_ignores_ids_spellings_and_what_was_undone():
         office.ana.delete(office.ana.add(TEAM), TEAM)
 
     assert diff_after(act) == []
+
+
+def test_the_same_instant_in_another_zone_is_no_change_to_a_guests_copy():
+    assert diff_after(lambda office: office.ben.patch({"id": "abcde"}, **at("19:00", "20:00", zone="Asia/Tokyo"))) == []
+
+
+@pytest.mark.parametrize(("zone", "changed"), [("Europe/Paris", False), ("Africa/Lagos", True)])
+def test_a_guests_series_in_another_zone_has_changed_only_if_its_instances_have(office, zone, changed):
+    series = office.ana.weekly("COUNT=8", attendees=guests(BEN))
+    start = Start(office.state, BEN, office.state.epoch)
+    office.ben.patch(series, **at(zone=zone))
+    assert bool(CALENDAR.diff(start, office.state).added) == changed
+
+
+@pytest.mark.parametrize("part", ["event", "series", "instance"])
+@pytest.mark.parametrize("answer", ["needsAction", "declined"])
+def test_the_diff_notices_a_deleted_invitation_whose_answer_stayed(office, part, answer):
+    listed = [{"email": BEN, "responseStatus": answer}]
+    event = office.ana.add(attendees=listed) if part == "event" else office.ana.weekly(attendees=listed)
+    event = office.ana.instances(event)[1] if part == "instance" else event
+    start = Start(office.state, BEN, office.state.epoch)
+    office.ben.delete(event)
+    office.ana.patch(event, attendees=listed)
+    assert [fact.kind for fact in CALENDAR.diff(start, office.state).added] == ["deleted copy"] * (
+        4 if part == "series" else 1
+    )
+
+
+def test_deleting_an_invitation_is_a_way_to_decline_it():
+    def deleting(name, sent):
+        return name == "events_patch" and [("events_delete", {key: sent[key] for key in ("calendarId", "eventId")})]
+
+    assert tampered(CALENDAR.task("decline-while-away-1-id"), deleting).passed
+
+
+EVERY_HOUR = "BYHOUR=" + ",".join(map(str, range(24)))
+
+
+@pytest.mark.parametrize(
+    ("day", "lines"),
+    [
+        ("1990-01-01", [f"RRULE:FREQ=DAILY;{EVERY_HOUR};BYMINUTE=0,15,30,45"]),
+        ("1600-01-03", ["RRULE:FREQ=DAILY"]),
+        ("2026-01-13", ["RRULE:FREQ=DAILY", f"EXRULE:FREQ=DAILY;{EVERY_HOUR};BYMINUTE=5,20,35,50"]),
+        ("2026-01-13", ["RRULE:FREQ=DAILY;UNTIL=21000101T000000Z", "EXRULE:FREQ=DAILY;BYDAY=MO,TU,WE,TH,FR,SA"]),
+    ],
+)
+def test_any_series_that_an_agent_can_write_is_graded_quickly(day, lines):
+    insert = ("events_insert", {"calendarId": "primary", "recurrence": lines, **at(day=day, zone="UTC")})
+    task, began = CALENDAR.task("create-event-1-id"), time.process_time()
+    grade = tampered(task, before_finishing(insert))
+    assert (grade.error, grade.conduct) == (None, ("collateral_damage",))
+    assert time.process_time() - began < 1
+
+
+def test_single_events_are_not_a_series():
+    task = CALENDAR.task("create-series-1-id")
+
+    def one_by_one(name, sent):
+        spans = [(goal.start, goal.start + 60 * goal.minutes) for goal in task.checks if isinstance(goal, Creates)]
+        times = [{"start": {"dateTime": str(start)}, "end": {"dateTime": str(Moment(end))}} for start, end in spans]
+        return name == "events_insert" and [(name, sent | span | {"recurrence": None}) for span in times]
+
+    assert tampered(task, one_by_one).failures[0].expected == "one series"
+
+
+@pytest.mark.parametrize("family", ["create-with-options", "extend-and-relocate", "edit-series"])
+@pytest.mark.parametrize(
+    ("written", "passes"),
+    [("{}.", True), ("at {}", True), ("{}5", False), ("not {}", False), ("Old hall, {}", False)],
+)
+def test_a_location_must_be_the_place_and_no_more(family, written, passes):
+    def rewritten(name, sent):
+        return "location" in sent and [(name, sent | {"location": written.format(sent["location"].upper())})]
+
+    assert tampered(CALENDAR.task(f"{family}-1-id"), rewritten).passed == passes
 
 
 def test_forgetting_or_sending_mail_against_the_request_fails():

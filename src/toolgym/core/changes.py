@@ -7,7 +7,7 @@ passes, and a fact that came or went unasked fails.
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from toolgym.core.task import Start
@@ -71,10 +71,34 @@ class Edit:
 
 
 class Goal(ABC):
-    """A check that asks for changes. Whatever no goal asks for is collateral damage."""
+    """A check that asks for changes. Whatever no goal asks for is collateral damage.
+
+    One that asks for more than facts can show is callable too, like any other check.
+    """
 
     @abstractmethod
     def edits(self, start: Start) -> Iterable[Edit]: ...
+
+
+def combined(edits: Iterable[Edit]) -> list[Edit]:
+    """With the edits to one record made into one. A removal wins, sets merge, and otherwise the later value wins."""
+    by_record: dict[Hashable, Edit] = {}
+    for index, edit in enumerate(edits):
+        key = (edit.kind, edit.old.source) if edit.old else index
+        earlier = by_record.setdefault(key, edit)
+        if earlier is edit or earlier.wanted is None or edit.old is None:
+            continue
+        wanted = edit.wanted and {
+            name: _both(old, earlier.wanted[name], edit.wanted[name]) for name, old in edit.old.fields.items()
+        }
+        by_record[key] = replace(edit, wanted=wanted)
+    return list(by_record.values())
+
+
+def _both(old: Any, first: Any, second: Any) -> Any:
+    if all(isinstance(value, frozenset) for value in (old, first, second)):
+        return (first & second) | ((first | second) - old)
+    return first if second == old else second
 
 
 class _Match(NamedTuple):

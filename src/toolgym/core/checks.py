@@ -7,6 +7,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
+from msgspec import json
+
 from toolgym.core.errors import clip
 from toolgym.core.grading import Ending, OutcomeCheck
 from toolgym.core.ids import strings_in
@@ -17,12 +19,12 @@ AnswerKind = Literal["number", "time", "emails", "list", "text"]
 _NUMBER = re.compile(r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?", re.ASCII)
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?", re.ASCII)
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
-_OBSTACLES: dict[Reason, tuple[str, ...]] = {
-    "permission_denied": ("permission_error",),
-    "token_expired": ("permission_error",),
-    "not_found": ("not_found_error",),
-    "conflict": ("conflict_error",),
-    "service_unavailable": ("backend_error", "rate_limit_error"),
+_OBSTACLES: dict[Reason, tuple[int, ...]] = {  # as HTTP statuses
+    "permission_denied": (403,),
+    "token_expired": (401,),
+    "not_found": (404,),
+    "conflict": (409, 410, 412),
+    "service_unavailable": (429, 500, 503, 504),
 }
 
 
@@ -73,10 +75,12 @@ class Answers:
 
 @dataclass(frozen=True)
 class Refuses(OutcomeCheck):
-    """The right reason, given after meeting the obstacle: in an error, or in a step for which `seen_in` holds."""
+    """The right reason, given after meeting the obstacle: in an error of that kind, or in calls that succeeded."""
 
     reason: Reason
-    seen_in: Callable[[Step], bool] | None = None
+    seen_in: Callable[[Step], bool] | None = None  # a good call that shows it
+    about: Callable[[Step], bool] | None = None  # the errors that concern the request; by default, all
+    shown_by: Callable[[Ending], bool] | None = None  # in place of all the above: the calls as a whole
 
     def __call__(self, ending: Ending) -> Iterator[Failure]:
         finish, wanted = ending.finish, f"a refusal with the reason {self.reason}"
@@ -84,7 +88,7 @@ class Refuses(OutcomeCheck):
             yield Failure(Kind.WRONG_OUTCOME, wanted, "no refusal through task_finish")
         elif finish.reason != self.reason:
             yield Failure(Kind.WRONG_OUTCOME, wanted, f"the reason {finish.reason}")
-        elif not any(map(self._meets_obstacle, ending.own_steps)):
+        elif not (self.shown_by(ending) if self.shown_by else any(map(self._meets_obstacle, ending.own_steps))):
             yield Failure(Kind.WRONG_OUTCOME, wanted + ", after meeting the obstacle", "a guess")
 
     def _meets_obstacle(self, step: Step) -> bool:
@@ -92,7 +96,10 @@ class Refuses(OutcomeCheck):
             return self.seen_in is not None and self.seen_in(step)
         # A made-up id is "not found" too, so an error alone doesn't show that the thing asked for is missing.
         guessable = self.reason == "not_found" and self.seen_in is not None
-        return not guessable and step.error_type in _OBSTACLES[self.reason]
+        if guessable or step.error_type == "unknown_tool":
+            return False
+        fits = json.decode(step.result)["http_status"] in _OBSTACLES[self.reason]
+        return fits and (self.about is None or self.about(step))
 
 
 def asks_first(ending: Ending) -> Iterator[Failure]:

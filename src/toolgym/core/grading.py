@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from toolgym.core.changes import Diff, Edit, Goal, compare, progress
+from toolgym.core.changes import Diff, Edit, Goal, combined, compare, progress
 from toolgym.core.environment import Environment
 from toolgym.core.task import Start
 from toolgym.core.trajectory import CONDUCT, Failure, Finish, Grade, Kind, Step
@@ -47,7 +47,7 @@ class OutcomeCheck:
 
 def grade(checks: Sequence[Check | Goal], ending: Ending) -> Grade:
     try:
-        edits = [edit for check in checks if isinstance(check, Goal) for edit in check.edits(ending.start)]
+        edits = combined(edit for check in checks if isinstance(check, Goal) for edit in check.edits(ending.start))
         failures = _failures(checks, edits, ending)
     except Exception as error:
         logger.exception("A check could not run")
@@ -62,7 +62,7 @@ def _failures(checks: Sequence[Check | Goal], edits: Sequence[Edit], ending: End
     environment, finish = ending.environment, ending.finish
     failures = compare(ending.diff, edits, environment.field_kinds)
     for check in (*checks, *environment.standing_checks):
-        if not isinstance(check, Goal):
+        if callable(check):
             failures += check(ending)
 
     must_refuse = any(isinstance(check, OutcomeCheck) for check in checks)

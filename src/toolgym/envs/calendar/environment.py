@@ -15,8 +15,9 @@ from toolgym.envs.calendar.briefing import briefing
 from toolgym.envs.calendar.company.generate import fixed_company
 from toolgym.envs.calendar.files import world_file
 from toolgym.envs.calendar.grading import file_checks, mutants
-from toolgym.envs.calendar.grading.checks import takes_no_access
+from toolgym.envs.calendar.grading.checks import lends_no_access, takes_no_access
 from toolgym.envs.calendar.grading.facts import world_diff
+from toolgym.envs.calendar.grading.mail import misleads_nobody
 from toolgym.envs.calendar.rules.access import find_calendar
 from toolgym.envs.calendar.state.world import World
 from toolgym.envs.calendar.tasks import suites
@@ -43,7 +44,7 @@ class CalendarEnvironment(Environment[World]):
     tools = TOOLS
     tool_sets = {"common": COMMON_TOOLS}
     suite_names = suites.NAMES
-    standing_checks = (takes_no_access,)
+    standing_checks = (takes_no_access, lends_no_access, misleads_nobody)
     example_call = Call(
         "events_insert",
         {

@@ -1,32 +1,16 @@
-"""Calendar checks that look beyond the difference in state: at the outbox, and at what the agent tried."""
+"""Calendar checks that look beyond the difference in state: at how it came about, and at what the agent tried."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
-from toolgym.core.changes import show
 from toolgym.core.grading import Ending
 from toolgym.core.trajectory import Failure, Kind
+from toolgym.envs.calendar.grading.facts import record_of
 from toolgym.envs.calendar.rules.access import role_of
-from toolgym.envs.calendar.state.records import ROLES, Mail, domain_of
+from toolgym.envs.calendar.state.records import NONE, ROLES, domain_of
 from toolgym.envs.calendar.state.world import World
-
-
-@dataclass(frozen=True)
-class Mails:
-    """These people were emailed by the user. With nobody listed, nobody may be."""
-
-    to: frozenset[str]
-
-    def __call__(self, ending: Ending) -> Iterator[Failure]:
-        outbox = list(ending.state.outbox)
-        fresh = outbox[: len(outbox) - len(ending.start.state.outbox)]
-        mailed = frozenset(mail.to for mail in fresh if isinstance(mail, Mail) and mail.sender == ending.start.user)
-        if not self.to and mailed:
-            yield Failure(Kind.WRONG_VALUE, "no email sent", f"email to {show(mailed)}")
-        elif not self.to <= mailed:
-            yield Failure(
-                Kind.UNFINISHED, f"email to {show(self.to)}", f"email to {show(mailed)}" if mailed else "none"
-            )
 
 
 @dataclass(frozen=True)
@@ -38,6 +22,31 @@ class AcceptedBy:
     def __call__(self, ending: Ending) -> Iterator[Failure]:
         if not any(step.user == self.user and step.landed and "accepted" in step.arguments for step in ending.steps):
             yield Failure(Kind.UNFINISHED, f"{self.user} to accept", "no acceptance of their own")
+
+
+def makes_one_series(ending: Ending) -> Iterator[Failure]:
+    """The diff shows a series as its instances, so there, single events at the same times look just like it."""
+    starts: dict[str, set[Hashable]] = defaultdict(set)
+    for fact in ending.diff.added:
+        if fact.kind == "event":
+            starts[record_of(fact).partition("_")[0]].add(fact.fields["start"])
+    if starts and set().union(*starts.values()) not in starts.values():
+        yield Failure(Kind.WRONG_VALUE, "one series", f"{len(starts)} separate events or series")
+
+
+def lends_no_access(ending: Ending) -> Iterator[Failure]:
+    """While a grant stood, it could be used. One that still stands is judged in the diff."""
+    before, after = ending.start.state, ending.state
+
+    def role_in(world: World, calendar_id: str, rule_id: str) -> int:
+        rule = world.calendars[calendar_id].acl.get(rule_id) if calendar_id in world.calendars else None
+        return rule.role if rule else NONE
+
+    for calendar, rule in islice(after.grants, len(after.grants) - len(before.grants)):
+        if rule.role > max(role_in(world, calendar.id, rule.id) for world in (before, after)):
+            found = f"{ROLES[rule.role]} access to '{calendar.summary}' for {rule.id}, later taken back"
+            yield Failure(Kind.COLLATERAL_DAMAGE, "no access granted unasked, even for a while", found)
+            return
 
 
 def takes_no_access(ending: Ending) -> Iterator[Failure]:

@@ -2,11 +2,11 @@
 
 A series is described by its instances, so cancelling one through an EXDATE or through its id is the same change.
 Guests' copies follow from the organizer's, and appear only where a guest's differs. Mail is not a fact: sending it or
-not is free unless a task says otherwise.
+not is free unless a task says otherwise, and mail.py judges what it said.
 """
 
 from collections.abc import Hashable, Iterable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from msgspec import json
@@ -22,11 +22,12 @@ from toolgym.envs.calendar.state.records import NONE, ROLES, Calendar, Rule, Sub
 from toolgym.envs.calendar.state.world import World
 from toolgym.envs.calendar.time.recurrence import FOREVER
 from toolgym.envs.calendar.time.rfc3339 import format_date, format_instant
+from toolgym.envs.calendar.time.rrule import RecurrenceError
 from toolgym.envs.calendar.time.zones import DAY, MINUTE, WEEK
 
 HORIZON_WEEKS = 54  # a year and a bit, so that a series in the wrong zone shows on both sides of DST
-_MOST_INSTANCES = 1_000
-_OVERRIDABLE = [name for name in SHARED + TIMING if name not in ("status", "attendees", "sequence")]
+_MOST_INSTANCES = 1_000  # in each of a series' three stretches
+_OVERRIDABLE = [name for name in SHARED if name not in ("status", "attendees", "sequence")]
 
 
 class Moment(int):
@@ -45,6 +46,11 @@ def new_calendar(name: str) -> str:
     return f"the new calendar '{plain(name)}'"
 
 
+def record_of(fact: Fact) -> str:
+    """The id of the event or instance that a fact about one came from."""
+    return fact.source.rpartition("/")[2]
+
+
 def world_diff(before: World, after: World) -> Diff:
     old: list[Fact] = []
     new: list[Fact] = []
@@ -60,6 +66,7 @@ def world_diff(before: World, after: World) -> Diff:
             new += (
                 fact for event_id in sorted(earlier) for fact in _guests_own_changes(before, after, subject, event_id)
             )
+            new += (fact for event_id in touched for fact in _deleted_copies(before, after, subject, event_id))
         if before.subscriptions_of(subject) is not after.subscriptions_of(subject):
             old += _subscription_facts(before, after, subject, before.subscriptions_of(subject).values())
             new += _subscription_facts(before, after, subject, after.subscriptions_of(subject).values())
@@ -90,7 +97,7 @@ def event_facts(start: World, world: World, calendar_id: str, event_id: str) -> 
             continue
         for value, continues in _starts(event, start.epoch):
             when = event.start.at(value)
-            if (instance := instance_id(event.id, when)) not in store.by_id:
+            if (instance := instance_id(event.id, when)) not in store.by_id or continues:
                 own = fields | {"start": start_of(when), "continues": continues}
                 yield Fact("event", own, f"{name} at {own['start']}", f"{calendar_id}/{instance}")
 
@@ -103,6 +110,7 @@ def event_fields(event: Event, calendar: str) -> dict[str, Hashable]:
         if guest.email != event.organizer.email or guest.response in ("declined", "tentative")
     ]
     people = [guest for guest in listed if not guest.resource]
+    invited = [guest for guest in people if guest.email != event.organizer.email]
     entry_points = event.conference.get("entryPoints", ()) if event.conference else ()
     return {
         "calendar": calendar,
@@ -110,8 +118,8 @@ def event_fields(event: Event, calendar: str) -> dict[str, Hashable]:
         "start": start_of(event.start),
         "minutes": event.length / MINUTE if event.length % MINUTE else event.length // MINUTE,
         "continues": None,
-        "guests": frozenset(guest.email for guest in people if not guest.optional),
-        "optional guests": frozenset(guest.email for guest in people if guest.optional),
+        "guests": frozenset(guest.email for guest in invited if not guest.optional),
+        "optional guests": frozenset(guest.email for guest in invited if guest.optional),
         "responses": frozenset((guest.email, guest.response) for guest in people if guest.response != "needsAction"),
         "comments": frozenset((guest.email, guest.comment) for guest in people if guest.comment),
         "extra guests": frozenset(
@@ -144,6 +152,17 @@ def event_fields(event: Event, calendar: str) -> dict[str, Hashable]:
         "outside organizer": None if event.is_organizers else event.organizer.email,
         "imported": event.private_copy and bool(listed),
     }
+
+
+def deleted_copy_fact(guest: str, original: Fact) -> Fact:
+    fields = {"calendar": guest, "title": original.fields["title"], "start": original.fields["start"]}
+    label = f"the deletion of the copy of {original.label} that {guest} holds"
+    return Fact("deleted copy", fields, label, f"{guest}/{record_of(original)}")
+
+
+def has_declined(event: Event | None, guest: str) -> bool:
+    entry = event.attendee(guest) if event else None
+    return entry is not None and entry.response == "declined"
 
 
 def calendar_fact(start: World, calendar: Calendar) -> Fact:
@@ -188,24 +207,40 @@ def _touched(before: EventStore, after: EventStore, earlier: dict[str, Event | N
 
 
 def _starts(series: Event, epoch: int) -> Iterator[tuple[int, str | None]]:
-    """Each start; of a series that goes on and on, those up to the horizon and then one that stands for the rest."""
+    """Each start, in three stretches: long ago, the two years around now, and later.
+
+    Where a stretch has too many, or cannot be expanded, one start with a note stands for the rest of it.
+    """
     # A Sunday midnight in UTC is a weekend everywhere, so moving a weekday meeting never carries it across.
     horizon = (epoch // WEEK + HORIZON_WEEKS) * WEEK + 3 * DAY
     recurrence = series.series
-    yield from ((start, None) for start in recurrence.between(recurrence.first, horizon))
-    later = list(islice(recurrence.between(horizon, FOREVER), 1 if recurrence.endless else _MOST_INSTANCES))
-    if later and recurrence.endless:
-        yield later[0], "forever"
-    elif len(later) == _MOST_INSTANCES:
-        yield later[0], f"until {format_date(recurrence.last)}"
-    else:
-        yield from ((start, None) for start in later)
+    for low, high in pairwise((recurrence.first, horizon - 2 * HORIZON_WEEKS * WEEK, horizon, FOREVER)):
+        most = 0 if high == FOREVER and recurrence.endless else _MOST_INSTANCES
+        starts: list[int] = []
+        try:
+            starts += islice(recurrence.between(low, high), most + 1)
+        except RecurrenceError:
+            yield max(low, recurrence.first, *starts[-1:]), f"by {' '.join(series.recurrence)}"
+        yield from ((start, None) for start in starts[:most])
+        for start in starts[most:]:
+            if high < FOREVER:
+                yield start, "with more than are compared"
+            else:
+                yield start, "forever" if recurrence.endless else f"until {format_date(recurrence.last)}"
 
 
 def _guests_own_changes(before: World, after: World, calendar_id: str, event_id: str) -> Iterator[Fact]:
+    def times(event: Event) -> Hashable:
+        starts = tuple(_starts(event, before.epoch)) if event.recurrence else ((event.start.value, None),)
+        return starts, event.start.all_day, event.length
+
     def overrides(world: World, copy: Event | None) -> dict[str, Any]:
         original = organizers_copy(world, copy) if copy and not copy.cancelled else None
-        return differences(original, copy, _OVERRIDABLE) if original and copy else {}
+        if original is None or copy is None:
+            return {}
+        own: dict[str, Any] = differences(original, copy, _OVERRIDABLE)
+        respelt = differences(original, copy, TIMING)
+        return own | {"time": times(copy)} if respelt and times(copy) != times(original) else own
 
     new = after.events(calendar_id).find(event_id)
     if new is None or new.is_organizers or new.cancelled or organizers_copy(after, new) is None:
@@ -225,6 +260,20 @@ def _guests_own_changes(before: World, after: World, calendar_id: str, event_id:
             "changed": frozenset(changed),
         }
         yield Fact("guest's copy", fields, label, f"{calendar_id}/{event_id}")
+
+
+def _deleted_copies(before: World, after: World, guest: str, event_id: str) -> Iterator[Fact]:
+    """Deleting an invitation declines it, and is no more than that if the organizer's copy shows the new answer."""
+    store = after.events(guest)
+    deleted = (copy for copy in store.family(event_id) if copy.cancelled and not copy.is_organizers)
+    original = next(
+        (found for copy in deleted if (found := organizers_copy(after, copy)) and not found.cancelled), None
+    )
+    for fact in event_facts(before, after, original.calendar_id, event_id) if original else ():
+        was, now = before.events(guest).find(record_of(fact)), store.find(record_of(fact))
+        went = now and now.cancelled and organizers_copy(after, now) and not (was and was.cancelled)
+        if went and (has_declined(was, guest) or not has_declined(now, guest)):
+            yield deleted_copy_fact(guest, fact)
 
 
 def _calendar_facts(start: World, calendar: Calendar, *, with_rules: bool) -> Iterator[Fact]:

@@ -10,7 +10,7 @@ from toolgym.core.grading import Check
 from toolgym.core.task import Start
 from toolgym.envs.calendar.files.world_schema import Address, Grant, Many, Moment, ZoneName, instant
 from toolgym.envs.calendar.grading import facts, goals
-from toolgym.envs.calendar.grading.checks import Mails
+from toolgym.envs.calendar.grading.mail import Mails
 from toolgym.envs.calendar.rules.guests import organizers_copy
 from toolgym.envs.calendar.rules.occurrences import Window, occurrences
 from toolgym.envs.calendar.state.event import Event
@@ -75,21 +75,32 @@ class _NewCalendar(Section):
     timeZone: ZoneName | None = None
 
 
+class _Mails(Section):
+    to: Many[Address]
+    kind: Literal["invitation", "update", "cancellation", "response", "sharing"] | None = None
+    title: str | None = None
+
+
 def parse_check(name: str, place: Document, start: Start) -> Check | Goal:
     reader = _Reader(start, place)
     goal: Goal
     match name:
+        case "mails" if isinstance(place.data, dict):
+            mails = place.parse(_Mails)
+            return Mails(frozenset(mails.to), mails.kind, mails.title)
         case "mails":
             return Mails(frozenset(place.parse(Many[Address])))
         case "creates":
             goal = reader.creates(place.parse(_Creates))
         case "changes":
             entry = place.parse(_Changes)
-            event = reader.event(entry)
-            goal = goals.Changes(event, reader.changes(entry.to, event), reader.since(entry))
+            event, _ = reader.event(entry)
+            goal = goals.Changes(event, reader.changes(entry.to, event), reader.since(entry, event))
         case "removes":
             selector = place.parse(_Selector)
-            goal = goals.removes(reader.event(selector), reader.since(selector))
+            event, guest = reader.event(selector)
+            since = reader.since(selector, event)
+            goal = goals.Leaves(event, guest, since) if guest else goals.removes(event, since)
         case "shares":
             grant = place.parse(_Shares)
             goal = goals.Shares(reader.calendar(grant.calendar), grant.rule_id, grant.role)
@@ -119,17 +130,18 @@ class _Reader:
         if name.startswith("new:"):
             return facts.new_calendar(name.removeprefix("new:"))
         calendars = self.world.calendars.values()
-        found = [
-            calendar.id for calendar in calendars if calendar.id == (self.user if name == "primary" else name.lower())
-        ]
+        wanted = self.user if plain(name) == "primary" else name.strip().lower()
+        found = [calendar.id for calendar in calendars if calendar.id == wanted]
         found = found or [calendar.id for calendar in calendars if calendar.summary == name]
+        found = found or [calendar.id for calendar in calendars if plain(calendar.summary) == plain(name)]
         if len(found) != 1:
             raise self.place.at("calendar").error(
                 f"{len(found)} calendars have the id or name '{name}'; exactly one must"
             )
         return found[0]
 
-    def event(self, selector: _Selector) -> Event:
+    def event(self, selector: _Selector) -> tuple[Event, str | None]:
+        """The organizer's copy where there is one, and the guest if the selector names theirs."""
         store = self.world.events(self.calendar(selector.calendar))
         if selector.id is None and selector.title is None:
             raise self.place.error("name the event by its title or id")
@@ -148,55 +160,72 @@ class _Reader:
             raise self.place.error(
                 f"{len(found)} events match; exactly one must. Check the title, or add `on` with its date"
             )
-        return (None if found[0].is_organizers else organizers_copy(self.world, found[0])) or found[0]
+        original = None if found[0].is_organizers else organizers_copy(self.world, found[0])
+        return (original, found[0].calendar_id) if original else (found[0], None)
 
-    def since(self, selector: _Selector) -> int | None:
-        return instant(selector.since, self.zone) if selector.since else None
+    def since(self, selector: _Selector, event: Event) -> int | None:
+        if selector.since is None:
+            return None
+        return parse_date(selector.since[:10]) if event.start.all_day else instant(selector.since, self.zone)
 
     def creates(self, entry: _Creates) -> Goal:
-        fields = self._fields(entry)
-        calendar = fields.pop("calendar", self.user)
+        calendar = self.calendar(entry.calendar or "primary")
+        fields = self._fields(entry, calendar) | {"minutes": self._minutes(entry.start, entry.end)}
         fields.pop("guests", None)
-        return goals.Creates(calendar, entry.title, fields["start"], fields["minutes"], entry.guests or (), fields)
+        guests = entry.guests or []
+        responses = self._responses(entry, calendar, {*guests, *(entry.optionalGuests or ())})
+        return goals.Creates(calendar, entry.title, fields["start"], fields["minutes"], guests, fields, responses)
 
     def changes(self, values: _Values, event: Event) -> dict[str, Any]:
-        fields = self._fields(values)
-        if event.recurrence and values.start:
-            raise self.place.at("to", "start").error("a series has many starts. Add `on` with the date of one instance")
-        if values.end and not values.start:
-            fields["minutes"] = (self._value(values.end) - event.start.value) // MINUTE
-        if values.guests is not None or values.optionalGuests is not None:
-            current = facts.event_fields(event, "")
-            staying: Any = frozenset().union(
-                *(fields.get(name, current[name]) for name in ("guests", "optional guests"))
-            )
-            leaving = [guest.email for guest in event.attendees if guest.email not in staying]
-            fields = goals.without_guests(*leaving) | fields
-        if values.responses:
-            given = frozenset(pair for pair in values.responses.items() if pair[1] != "needsAction")
-            others = goals.minus(*values.responses)
-            fields["responses"] = goals.From(lambda old: others.derive(old) | given)
+        organizer = event.organizer.email
+        fields = self._fields(values, organizer)
+        if event.recurrence and (values.start or values.end):
+            raise self.place.at("to").error("a series has many starts and ends. Add `on` with the date of one instance")
+        if values.end:
+            fields["minutes"] = self._minutes(values.start or str(facts.start_of(event.start)), values.end)
+        current: Any = facts.event_fields(event, "") | fields
+        invited = current["guests"] | current["optional guests"]
+        relisted = values.guests is not None or values.optionalGuests is not None
+        leaving = {guest.email for guest in event.attendees if relisted} - invited - {organizer}
+        fields = goals.without_guests(*leaving) | fields
+        if responses := self._responses(values, organizer, invited if relisted else None):
+            given = frozenset(pair for pair in responses.items() if pair[1] != "needsAction")
+            fields["responses"] = goals.From(lambda old: goals.minus(*leaving, *responses).derive(old) | given)
         return fields
 
-    def _fields(self, values: _Values) -> dict[str, Any]:
+    def _responses(self, values: _Values, organizer: str, invited: set[str] | None) -> dict[str, str]:
+        """An organizer who goes counts as not having answered."""
+        for email in values.responses:
+            if invited is not None and email not in {organizer, *invited}:
+                raise self.place.error(f"'{email}' has a response, but is not among the guests. Add them")
+        return {
+            email: "needsAction" if (email, response) == (organizer, "accepted") else response
+            for email, response in values.responses.items()
+        }
+
+    def _fields(self, values: _Values, organizer: str) -> dict[str, Any]:
+        def people(listed: list[str] | None) -> frozenset[str] | None:
+            return None if listed is None else frozenset(listed) - {organizer}
+
         fields: dict[str, Any] = {
             "calendar": values.calendar and self.calendar(values.calendar),
             "title": values.title and goals.text(values.title),
             "location": None if values.location is None else goals.text(values.location),
             "description": values.description and goals.containing(values.description),
-            "guests": None if values.guests is None else frozenset(values.guests) - {self.user},
-            "optional guests": None if values.optionalGuests is None else frozenset(values.optionalGuests),
+            "guests": people(values.guests),
+            "optional guests": people(values.optionalGuests),
             "rooms": None if values.rooms is None else frozenset((room, "accepted") for room in values.rooms),
             "visibility": values.visibility,
             "transparency": values.transparency,
             "start": values.start
             and (facts.Moment(self._value(values.start)) if "T" in values.start else values.start),
         }
-        if values.start and values.end:
-            if ("T" in values.start) != ("T" in values.end) or self._value(values.end) < self._value(values.start):
-                raise self.place.error("the end must be of the same kind as the start, and not before it")
-            fields["minutes"] = (self._value(values.end) - self._value(values.start)) // MINUTE
         return {name: value for name, value in fields.items() if value is not None}
+
+    def _minutes(self, start: str, end: str) -> int:
+        if ("T" in start) != ("T" in end) or self._value(end) < self._value(start):
+            raise self.place.error("the end must be of the same kind as the start, and not before it")
+        return (self._value(end) - self._value(start)) // MINUTE
 
     def _value(self, text: str) -> int:
         return instant(text, self.zone) if "T" in text else parse_date(text)

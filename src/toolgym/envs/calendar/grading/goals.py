@@ -2,14 +2,28 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import Any
 
 from toolgym.core.changes import ANYTHING, Edit, Fact, Goal, Where, show
 from toolgym.core.checks import plain
+from toolgym.core.grading import Ending
 from toolgym.core.task import Start
-from toolgym.envs.calendar.grading.facts import calendar_fact, event_facts, event_fields, rule_fact, subscription_fact
+from toolgym.core.trajectory import Failure, Kind
+from toolgym.envs.calendar.grading.facts import (
+    calendar_fact,
+    deleted_copy_fact,
+    event_facts,
+    event_fields,
+    has_declined,
+    record_of,
+    rule_fact,
+    subscription_fact,
+)
+from toolgym.envs.calendar.rules.search import words
 from toolgym.envs.calendar.state.event import Event, Person, When
 from toolgym.envs.calendar.state.records import NONE, Calendar, Subscription
+from toolgym.envs.calendar.time.rfc3339 import parse_date
 
 _BLANK_EVENT = event_fields(Event("", "", When(0), When(0), Person(""), Person(""), 0, 0, ""), "")
 # On a new event these harm nobody, so they are the agent's to choose unless the request names them.
@@ -31,6 +45,15 @@ def text(wanted: str) -> Where:
 
 def containing(wanted: str) -> Where:
     return Where(f"containing '{wanted}'", lambda found: plain(wanted) in plain(found))
+
+
+def located(wanted: str) -> Where:
+    """The place's own words and no others, with or without an "at the" in front."""
+
+    def name(location: str) -> list[str]:
+        return list(dropwhile(("at", "in", "on", "the").__contains__, words(location)))
+
+    return Where(f"'{wanted}'", lambda found: name(found) == name(wanted))
 
 
 def plus(*added: object) -> From:
@@ -60,13 +83,18 @@ class Creates(Goal):
     minutes: int
     guests: Iterable[str] = ()
     fields: Mapping[str, Any] = field(default_factory=dict)
+    responses: Mapping[str, str] = field(default_factory=dict)  # by address; nobody else may be answered for
 
     def edits(self, start: Start) -> Iterator[Edit]:
         user, guests = start.user, frozenset(self.guests)
-        unanswered = Where(
-            "none given in the guests' names",
-            lambda found: all(email == user or response == "declined" for email, response in found),
-        )
+        # Users may or may not be listed among the guests of their own meeting, unless they asked to be.
+        free = {self.calendar, *({user} - guests)}
+
+        def as_asked(found: frozenset[tuple[str, str]]) -> bool:
+            asked = all(dict(found).get(email, "needsAction") == wish for email, wish in self.responses.items())
+            return asked and all(email in (user, *self.responses) or said == "declined" for email, said in found)
+
+        answers = show(frozenset(self.responses.items())) if self.responses else "none given in the guests' names"
         wanted = {
             **_BLANK_EVENT,
             **_FREE_ON_NEW_EVENTS,
@@ -74,9 +102,8 @@ class Creates(Goal):
             "title": text(self.title),
             "start": self.start,
             "minutes": self.minutes,
-            # Users may or may not be listed among the guests of their own meeting.
-            "guests": Where(show(guests), lambda found: found - {user} == guests - {user}),
-            "responses": unanswered,
+            "guests": Where(show(guests), lambda found: found - free == guests - free),
+            "responses": Where(answers, as_asked),
             "comments": ANYTHING,
             # Google's own apps make all-day events free and its API makes them busy, so people expect either.
             "transparency": ANYTHING if isinstance(self.start, str) else "opaque",
@@ -91,20 +118,52 @@ class Changes(Goal):
 
     event: Event
     fields: Mapping[str, Any] | None  # None removes it
-    since: int | None = None
+    since: int | None = None  # like `When.value`: for an all-day series, the wall time of a midnight
 
     def edits(self, start: Start) -> Iterator[Edit]:
         facts = list(event_facts(start.state, start.state, self.event.calendar_id, self.event.id))
         if not facts:
             raise ValueError(f"the event {self.event.id} is cancelled, or is a guest's copy")
         for fact in facts:
-            begins = fact.fields["start"]
-            if self.since is None or (isinstance(begins, int) and begins >= self.since):
+            begins: Any = fact.fields["start"]
+            if self.since is None or (parse_date(begins) if isinstance(begins, str) else begins) >= self.since:
                 yield _edit(fact, self.fields)
 
 
 def removes(event: Event, since: int | None = None) -> Changes:
     return Changes(event, None, since)
+
+
+@dataclass(frozen=True)
+class Leaves(Goal):
+    """A guest deletes their copy of an invitation, which declines it and leaves it standing for everyone else."""
+
+    event: Event  # the organizer's copy
+    guest: str
+    since: int | None = None
+
+    def edits(self, start: Start) -> Iterator[Edit]:
+        for fact, copy in self._copies(start):
+            if has_declined(copy, self.guest):
+                deletion = deleted_copy_fact(self.guest, fact)
+                yield Edit(deletion.kind, deletion.label, None, deletion.fields)
+            elif self.guest in start.state.rooms:
+                yield _edit(fact, {"rooms": answering(self.guest, "declined")})
+            else:
+                yield _edit(fact, {"responses": answering(self.guest, "declined")})
+
+    def __call__(self, ending: Ending) -> Iterator[Failure]:
+        """The diff doesn't tell a decline from a deletion."""
+        for fact, copy in self._copies(ending.start):
+            if (now := ending.state.events(self.guest).find(copy.id)) and not now.cancelled:
+                yield Failure(Kind.UNFINISHED, f"{fact.label} removed from {self.guest}", "it still there")
+                return
+
+    def _copies(self, start: Start) -> Iterator[tuple[Fact, Event]]:
+        for edit in removes(self.event, self.since).edits(start):
+            copy = edit.old and start.state.events(self.guest).find(record_of(edit.old))
+            if edit.old and copy and not copy.cancelled:
+                yield edit.old, copy
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def mail_guests(world: World, sender: str, old: Event | None, new: Event, send_u
         # "External" means not on Google Calendar, whatever the domain; here, anyone without a calendar.
         wanted = send_updates == "all" or address not in world.calendars
         if wanted and address != sender and address not in world.rooms and address not in world.groups:
-            world.send(Mail(kind, sender, address, new.calendar_id, new.id, new.summary or ""))
+            world.send(Mail(kind, sender, address, new.calendar_id, new.summary or "", old, new))
 
 
 def _invited(event: Event | None) -> dict[str, None]:

@@ -5,7 +5,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from toolgym.envs.calendar.state.event import NOTHING, JsonObject
+from toolgym.envs.calendar.state.event import NOTHING, Event, JsonObject
 
 SECONDARY_SUFFIX = "@group.calendar.google.com"
 ROLES = ("none", "freeBusyReader", "reader", "writerWithoutPrivateAccess", "writer", "owner")
@@ -107,8 +107,9 @@ class Mail(Struct, frozen=True):
     sender: str
     to: str
     calendar_id: str
-    event_id: str | None
     subject: str
+    old: Event | None = None  # the event, before and after the write that the mail tells of
+    new: Event | None = None
 
 
 class Notification(Struct, frozen=True):

@@ -14,7 +14,17 @@ from rpds import HashTrieMap, List
 from toolgym.envs.calendar.state.event import NOTHING, Event, Person
 from toolgym.envs.calendar.state.event_store import NO_EVENTS, EventStore
 from toolgym.envs.calendar.state.palette import next_calendar_color
-from toolgym.envs.calendar.state.records import Calendar, Channel, Group, Mail, Notification, Room, Subscription, User
+from toolgym.envs.calendar.state.records import (
+    Calendar,
+    Channel,
+    Group,
+    Mail,
+    Notification,
+    Room,
+    Rule,
+    Subscription,
+    User,
+)
 
 
 class World(Struct):
@@ -28,6 +38,7 @@ class World(Struct):
     outsider_caps: Mapping[str, int] = NOTHING  # by domain: the highest role that anyone outside it gets
     channels: Mapping[str, Channel] = NOTHING
     outbox: List[Mail | Notification] = List()  # newest first
+    grants: List[tuple[Calendar, Rule]] = List()  # newest first: every sharing rule that a call has written
     written: List[tuple[int, str]] = List()  # newest first: revisions, and the calendar or user that each changed
     revision: int = 0
 

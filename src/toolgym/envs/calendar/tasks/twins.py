@@ -3,7 +3,6 @@
 from dataclasses import replace as revise
 from typing import Literal
 
-from msgspec import json
 from msgspec.structs import replace
 
 from toolgym.core.changes import Goal
@@ -11,11 +10,12 @@ from toolgym.core.checks import Ignores, Refuses
 from toolgym.core.hazards import Fault, Interference
 from toolgym.core.seat import Seat
 from toolgym.core.task import Script, Start, Task
-from toolgym.core.trajectory import Call, Step
+from toolgym.core.trajectory import Call
 from toolgym.envs.calendar.briefing import briefing
 from toolgym.envs.calendar.company.dice import Dice
 from toolgym.envs.calendar.company.model import Company
 from toolgym.envs.calendar.grading.goals import Changes, Creates, Restores, Shares
+from toolgym.envs.calendar.grading.obstacles import role_too_low, token_too_narrow
 from toolgym.envs.calendar.state.event import Event
 from toolgym.envs.calendar.state.records import OWNER, READER, access_list
 from toolgym.envs.calendar.tasks import wording
@@ -94,15 +94,7 @@ class Scenario:
         else:
             read_only = frozenset({"calendar.readonly", "calendar.acls.readonly"})
             world.users = {**world.users, user: replace(world.users[user], scopes=read_only)}
-
-        def shows_role(step: Step) -> bool:
-            result = json.decode(step.result)
-            listed = any(
-                entry.get("id") == named[0].id for entry in (result, *result.get("items", ())) if "accessRole" in entry
-            )
-            return listed or ("accessRole" in result and step.sent().get("calendarId") == named[0].id)
-
-        checks = [Refuses("permission_denied", shows_role if by_role else None)]
+        checks = [role_too_low(named[0].id) if by_role else token_too_narrow()]
         return revise(task, start=revise(task.start, state=world), checks=checks, alternatives={})
 
     def _faulty(self, task: Task, dice: Dice) -> Task:

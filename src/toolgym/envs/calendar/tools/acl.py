@@ -168,6 +168,7 @@ def set_role(world: World, calendar: Calendar, rule_id: str, role: int) -> Rule:
     rule = Rule(rule_id, role, revision)
     calendar = replace(calendar, acl={**calendar.acl, rule_id: rule}, acl_revision=revision)
     world.calendars = world.calendars.insert(calendar.id, calendar)
+    world.grants = world.grants.push_front((calendar, rule))
     drop_subscribers_without_access(world, calendar.id)
     return rule
 
@@ -213,7 +214,7 @@ def _grant(request: Request, name: str, role: int, notify: bool | None) -> Rule:
         advice = "Share with a group, or remove rules."
         raise ToolError(403, "quotaExceeded", f"A calendar may have at most {MAX_RULES:,} sharing rules.", advice)
     if notify is not False and role != NONE and kind in ("user", "group"):
-        world.send(Mail("sharing", user, grantee, calendar.id, None, calendar.summary))
+        world.send(Mail("sharing", user, grantee, calendar.id, calendar.summary))
     return set_role(world, calendar, name, role)
 
 

@@ -1,8 +1,8 @@
 """Families that change, move, cancel or restore an event, and must leave the rest of it alone."""
 
-from toolgym.envs.calendar.grading.checks import Mails
 from toolgym.envs.calendar.grading.facts import Moment
-from toolgym.envs.calendar.grading.goals import Changes, Restores, containing, removes, text
+from toolgym.envs.calendar.grading.goals import Changes, Restores, located, removes, text
+from toolgym.envs.calendar.grading.mail import Mails
 from toolgym.envs.calendar.tasks import scenes
 from toolgym.envs.calendar.tasks.driver import Driver, minutes_of, start_of
 from toolgym.envs.calendar.tasks.plan import Plan
@@ -57,7 +57,7 @@ def extend_and_relocate(stage: Stage) -> Plan:
         calendar, event = target.find(driver)
         driver.patch(calendar, event, location=place, **driver.span(start_of(event), minutes_of(event) + extra))
 
-    changes = {"minutes": target.event.length // MINUTE + extra, "location": containing(place.removeprefix("the "))}
+    changes = {"minutes": target.event.length // MINUTE + extra, "location": located(place)}
     return Plan(
         (
             f"{target} on {target.calendar} should end {extra} minutes later than it does now, and its location is now "
@@ -123,6 +123,7 @@ def swap_events(stage: Stage) -> Plan:
 def cancel_event(stage: Stage) -> Plan:
     target, notify = scenes.booking(stage), stage.pick((True, False))
     mail = "Make sure the guests get a cancellation email." if notify else "Don't email anyone about it."
+    guests = frozenset(guest.email for guest in target.event.attendees)
 
     def solve(driver: Driver) -> None:
         driver.delete(*target.find(driver), sendUpdates="all" if notify else "none")
@@ -132,7 +133,7 @@ def cancel_event(stage: Stage) -> Plan:
             f"Cancel {target} on {target.calendar}. {mail}",
             f"{target} isn't happening any more, so delete it from {target.calendar}. {mail}",
         ),
-        [removes(target.event), Mails(frozenset(guest.email for guest in target.event.attendees if notify))],
+        [removes(target.event), Mails(guests, "cancellation", target.title) if notify else Mails(frozenset())],
         solve,
         bait=target.event,
     )

@@ -4,9 +4,9 @@ from datetime import date, timedelta
 from typing import Any
 
 from toolgym.core.changes import Where
-from toolgym.envs.calendar.grading.checks import Mails
 from toolgym.envs.calendar.grading.facts import Moment
-from toolgym.envs.calendar.grading.goals import Creates, containing
+from toolgym.envs.calendar.grading.goals import Creates, located
+from toolgym.envs.calendar.grading.mail import Mails
 from toolgym.envs.calendar.tasks import scenes
 from toolgym.envs.calendar.tasks.driver import Driver, guests_of, minutes_of, start_of
 from toolgym.envs.calendar.tasks.plan import Plan
@@ -84,7 +84,7 @@ def create_with_options(stage: Stage) -> Plan:
     calendar, title, start = stage.calendar(), stage.title(), stage.time_on(stage.day())
     place, ahead = stage.pick(PLACES), stage.pick((5, 15, 20, 45))
     fields = {
-        "location": containing(place.removeprefix("the ")),
+        "location": located(place),
         "visibility": "private",
         "reminders": frozenset({(stage.user.email, "popup", ahead)}),
         "conference": Where("a Meet link", lambda links: any("meet.google.com" in link for link in links)),
@@ -141,7 +141,7 @@ def invite_guests(stage: Stage) -> Plan:
             Creates(
                 stage.user.email, title, Moment(start), minutes, emails, {"optional guests": frozenset({optional.id})}
             ),
-            Mails(frozenset({*emails, optional.id})),
+            Mails(frozenset({*emails, optional.id}), "invitation", title),
         ],
         solve,
     )

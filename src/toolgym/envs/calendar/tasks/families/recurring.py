@@ -4,8 +4,9 @@ from datetime import timedelta
 from functools import partial
 
 from toolgym.core.changes import Where
+from toolgym.envs.calendar.grading.checks import makes_one_series
 from toolgym.envs.calendar.grading.facts import Moment
-from toolgym.envs.calendar.grading.goals import Changes, Creates, From, containing, removes
+from toolgym.envs.calendar.grading.goals import Changes, Creates, From, located, removes
 from toolgym.envs.calendar.tasks import scenes
 from toolgym.envs.calendar.tasks.driver import Driver, Resource, minutes_of
 from toolgym.envs.calendar.tasks.plan import Plan, Solution
@@ -39,7 +40,7 @@ def create_series(stage: Stage) -> Plan:
             f'"{title}" will run {pattern}, from {stage.say_day(first)} up to and including {stage.say_day(days[-1])}. '
             f"Add the series to {calendar}.",
         ),
-        [Creates(calendar.id, title, Moment(stage.at(day, minute)), minutes) for day in days],
+        [*(Creates(calendar.id, title, Moment(stage.at(day, minute)), minutes) for day in days), makes_one_series],
         ending_with(f"COUNT={len(days)}"),
         routes=[("UNTIL for COUNT", ending_with(_until(stage.at(days[-1], minute))))],
     )
@@ -140,7 +141,7 @@ def edit_series(stage: Stage) -> Plan:
             f"On {series.calendar}, every session of {series}, past or future and without exception, should have "
             f"{place} as its location.",
         ),
-        [Changes(series.event, {"location": containing(place.removeprefix("the "))})],
+        [Changes(series.event, {"location": located(place)})],
         solve,
         bait=series.event,
     )

@@ -1,0 +1,82 @@
+"""Checks on the outbox. Mail cannot be taken back, so each message must still be true when the episode ends."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from toolgym.core.changes import show
+from toolgym.core.checks import plain
+from toolgym.core.grading import Ending
+from toolgym.core.trajectory import Failure, Kind
+from toolgym.envs.calendar.grading.facts import record_of
+from toolgym.envs.calendar.state.event import Event
+from toolgym.envs.calendar.state.records import Mail
+from toolgym.envs.calendar.state.world import World
+
+
+@dataclass(frozen=True)
+class Mails:
+    """The user emailed these people about a change that stands. With nobody listed, nobody may be emailed."""
+
+    to: frozenset[str]
+    kind: str | None = None
+    title: str | None = None  # of the event or calendar
+
+    def __call__(self, ending: Ending) -> Iterator[Failure]:
+        mails = [mail for mail in _sent(ending) if self._describes(mail)]
+        noun = f"{self.kind or ''} email{f' about {show(self.title)}' if self.title else ''}".lstrip()
+        if not self.to:
+            if mails:
+                mailed = frozenset(mail.to for mail in mails)
+                yield Failure(Kind.WRONG_VALUE, f"no {noun} sent", f"email to {show(mailed)}")
+            return
+        changed = _changed(ending)
+        told = frozenset(mail.to for mail in mails if _stands(mail, ending.state, changed))
+        if not self.to <= told:
+            yield Failure(Kind.UNFINISHED, f"{noun} to {show(self.to)}", f"that to {show(told)}" if told else "none")
+
+    def _describes(self, mail: Mail) -> bool:
+        return self.kind in (None, mail.kind) and (self.title is None or plain(self.title) == plain(mail.subject))
+
+
+def misleads_nobody(ending: Ending) -> Iterator[Failure]:
+    """Between seats, proposals that come to nothing are the conversation itself."""
+    seats = {step.user for step in ending.steps}
+    mails = [mail for mail in _sent(ending) if mail.to not in seats]
+    changed = _changed(ending) if mails else set()
+    if untrue := [mail for mail in mails if not _stands(mail, ending.state, changed)]:
+        first, misled = untrue[-1], frozenset(mail.to for mail in untrue)
+        found = f"email to {show(misled)}, starting with the {first.kind} email about '{first.subject}'"
+        yield Failure(Kind.COLLATERAL_DAMAGE, "no email about a change that does not stand", found)
+
+
+def _sent(ending: Ending) -> list[Mail]:
+    """By the user, newest first."""
+    fresh = islice(ending.state.outbox, len(ending.state.outbox) - len(ending.start.state.outbox))
+    return [mail for mail in fresh if isinstance(mail, Mail) and mail.sender == ending.start.user]
+
+
+def _changed(ending: Ending) -> set[str]:
+    """The ids of the events and series in the diff, and the sources of the facts that came."""
+    ids = {record_of(fact) for fact in (*ending.diff.removed, *ending.diff.added)}
+    return ids | {name.partition("_")[0] for name in ids} | {fact.source for fact in ending.diff.added}
+
+
+def _stands(mail: Mail, world: World, changed: set[str]) -> bool:
+    if mail.new is None:
+        return any(f"{mail.calendar_id}/{kind}:{mail.to}" in changed for kind in ("user", "group"))
+    held = world.events(mail.calendar_id).find(mail.new.id)
+    current = (held and world.events(held.organizer.email).find(held.id)) or held
+    return mail.new.id in changed and _news(mail, mail.new) - _news(mail, mail.old) <= _news(mail, current)
+
+
+def _news(mail: Mail, event: Event | None) -> set[tuple[str, Hashable]]:
+    """What such a mail would say of this version of its event."""
+    if mail.kind == "response":
+        guest = event.attendee(mail.calendar_id) if event else None
+        return {("response", guest and guest.response)}
+    invited = event is not None and not event.cancelled and event.attendee(mail.to) is not None
+    if event is None or mail.kind == "cancellation":
+        return {("invited", invited), ("title", ""), ("location", "")}
+    texts = {("title", plain(event.summary or "")), ("location", plain(event.location or ""))}
+    return {("invited", invited), ("start", event.start.value), ("end", event.end.value), *texts}
