@@ -174,3 +174,19 @@ def test_mails_can_name_a_kind_and_an_event(load):
 def test_a_check_that_nothing_could_meet_is_an_error_at_load(load, check, message):
     with pytest.raises(toolgym.ToolgymError, match=rf"tasks\.yaml:1: .*{message}"):
         load(check)
+
+
+@pytest.mark.parametrize("check", [{"mails": []}, {"withholds": ["salary"]}])
+def test_a_task_that_only_forbids_is_an_error_at_load(load, check):
+    with pytest.raises(toolgym.ToolgymError, match=r"tasks\.yaml:1: tasks\[0\]\.checks: doing nothing would pass"):
+        load(check)
+    load(check, {"answer": {"number": 1}})
+    load(check, {"refuses": "not_found"})
+
+
+def test_a_refusal_can_name_what_its_error_must_be_about(load):
+    env = load({"refuses": {"reason": "not_found", "about": BEN}})
+    for calendar, reward in ((BEN, 1), (CAL, 0)):
+        env.reset(task="t")
+        env.call("events_list", {"calendarId": calendar})
+        assert env.call("task_finish", {"outcome": "impossible", "reason": "not_found"}).reward == reward

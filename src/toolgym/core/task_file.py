@@ -15,13 +15,13 @@ from toolgym.core.checks import AnswerKind, Answers, Refuses, Withholds, asks_fi
 from toolgym.core.documents import Document, Section, read_document
 from toolgym.core.environment import Environment
 from toolgym.core.errors import ToolError, ToolgymError
-from toolgym.core.grading import Check
+from toolgym.core.grading import Check, Ending, grade
 from toolgym.core.hazards import Fault, FaultKind
 from toolgym.core.schema import Schema, typed
 from toolgym.core.seat import Seat
 from toolgym.core.task import DEFAULT_MAX_STEPS, Script, Start, Suite, Task
 from toolgym.core.toolbox import toolbox
-from toolgym.core.trajectory import Call, Reason
+from toolgym.core.trajectory import Call, Finish, Reason, Step
 
 FORMAT_VERSION = 1
 _REFERENCE = re.compile(r"\$\{(\d+)((?:\.[\w@-]+)*)\}")
@@ -60,6 +60,7 @@ class _TaskFile(Section):
 class _RefusalEntry(Section):
     reason: Reason
     after: list[str] = []
+    about: str = ""
 
 
 def load_task_file(
@@ -111,6 +112,8 @@ def _task(environment: Environment[Any], start: Start, entry: _TaskEntry, place:
     ]
     if asks_first in checks and entry.clarification is None:
         raise place.error("the check 'asks' needs a clarification: the user's answer to the question")
+    if grade(checks, Ending(environment, start, start.state, (), Finish())).passed:
+        raise place.at("checks").error("doing nothing would pass. Add a check for a change, an answer or a refusal")
     return Task(
         entry.id,
         entry.family or entry.id,
@@ -148,7 +151,12 @@ def _check(environment: Environment[Any], start: Start, name: str, place: Docume
         )
         for index, tool in enumerate(refusal.after):
             _known_tool(environment, tool, place.at("after", index))
-        return Refuses(refusal.reason, (lambda step: step.tool in refusal.after) if refusal.after else None)
+
+        def is_about(step: Step) -> bool:
+            return refusal.about.casefold() in step.arguments.casefold()
+
+        seen_in = (lambda step: step.tool in refusal.after and is_about(step)) if refusal.after else None
+        return Refuses(refusal.reason, seen_in, is_about)
     if name == "asks":
         if not place.parse(bool):
             raise place.error("only `asks: true` checks anything. Remove it")
