@@ -32,8 +32,8 @@ def test_both_official_clients_finish_a_task(server):
 
 def test_our_client_drives_an_official_server():
     with (
-        started([peer("openenv"), PROGRAMS / "official_server.py"]) as process,
-        toolgym.connect(f"127.0.0.1:{int(process.stdout.readline())}") as env,
+        started([peer("openenv"), ROOT / "benchmarks" / "peers" / "official.py", "tool"]) as process,
+        toolgym.connect(next(line for line in process.stderr if line.startswith("http")).strip()) as env,
     ):
         assert env.reset(seed=4).observation.metadata == {"seed": 4}
         assert [tool["name"] for tool in env.step(toolgym.MCPAction("ListToolsAction")).observation.tools_list] == [

@@ -1,10 +1,10 @@
 """`toolgym serve`."""
 
+import re
 import secrets
-import signal
 import socket
-from contextlib import suppress
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -33,13 +33,15 @@ def serve(
     allow_host: Annotated[list[str] | None, Option(metavar="NAME", help="Also answer to this host name.")] = None,
     capacity: Annotated[int, Option(min=1, help="Sessions at once.")] = 10_000,
     idle_seconds: Annotated[float, Option(min=0.1, help="A session unused for this long is ended.")] = 3_600,
+    workers: Annotated[int, Option(min=1, max=256, help="Processes, to use more cores.")] = 1,
+    server_id: Annotated[str, Option(help="Begins every session's id and URL key, for a proxy to route by.")] = "s",
     record: Annotated[Path | None, Option(metavar="PATH", help="Store each task's episode in this run.")] = None,
 ) -> None:
     """Serve an environment over OpenEnv's protocol, MCP and REST."""
     from toolgym.core.registry import load_catalog
-    from toolgym.server.app import build_server, create_app, listen
+    from toolgym.server.app import listen
     from toolgym.server.guard import is_loopback
-    from toolgym.server.sessions import Sessions
+    from toolgym.server.workers import Settings, run_alone, run_several
 
     if public and mode == Mode.PRODUCTION:
         raise ToolgymError("--public opens the operator's routes, which production mode closes. Choose one.")
@@ -50,28 +52,17 @@ def serve(
     if mode == Mode.PRODUCTION and not token:
         token = secrets.token_urlsafe(24)
         typer.echo(f"Operator token: {token}", err=True)
+    if record and workers > 1:
+        raise ToolgymError("A run has one writer, so --record needs one worker. Leave out --workers.")
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,32}", server_id):
+        raise ToolgymError("A --server-id goes into URLs. Use 1 to 32 of A-Z, a-z, 0-9, _ and -.")
     catalog = load_catalog(environment)
-    catalog.environment.free_play()
     hosts = [*(allow_host or ()), *(() if is_loopback(host) else (host, socket.gethostname()))]
-    _allow_sockets(capacity)
+    settings = Settings(environment, server_id, capacity, idle_seconds, token or None, hosts, public)
     with listen(host, port) as listener, recording(record, environment, catalog) as recorder:
-        app = create_app(
-            Sessions(catalog, capacity, idle_seconds, recorder), token=token or None, hosts=hosts, public=public
-        )
-        server = build_server(app, behind_proxy=public)
-        # uvicorn raises the signal again once it has shut down, and the default handlers would skip our clean-up.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, server.handle_exit)
-        address = f"[{host}]" if ":" in host else host
-        typer.echo(f"Serving {catalog.environment.name} at http://{address}:{listener.getsockname()[1]}", err=True)
-        server.run([listener])
-
-
-def _allow_sockets(count: int) -> None:
-    """The usual soft limit of 1,024 open files would refuse sockets long before the capacity is reached."""
-    with suppress(ImportError, ValueError, OSError):
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = count + 1024 if hard == resource.RLIM_INFINITY else min(hard, count + 1024)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        announce = partial(typer.echo, f"Serving {catalog.environment.name} at {url}", err=True)
+        if workers == 1:
+            run_alone(settings, catalog, listener, recorder, announce)
+        else:
+            run_several(settings, catalog, listener, workers, announce)

@@ -20,13 +20,13 @@ class AgentDoors:
 
     def __init__(self, sessions: Sessions) -> None:
         environment = sessions.catalog.environment
-        self._doors, self._rest = sessions.doors, Rest(environment)
+        self._sessions, self._rest = sessions, Rest(environment)
         self._writing_tools = {tool.name for tool in environment.tools if tool.writes}
         self._mcp: Any = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         key, _, path = scope["raw_path"].decode("latin-1").removeprefix("/agent/").partition("/")
-        door, request = self._doors.get(key), Request(scope, receive)
+        door, request = self._sessions.find_door(key), Request(scope, receive)
         if door is None or not (path in ("mcp", "mcp/") or path.startswith("rest/")):
             response = respond({"error": {"code": 404, "message": "This URL belongs to no session."}}, 404)
         elif path.startswith("rest/"):

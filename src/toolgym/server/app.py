@@ -5,7 +5,7 @@ import os
 import socket
 import threading
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
@@ -22,7 +22,9 @@ from toolgym.server.agent_routes import AgentDoors
 from toolgym.server.catalog_routes import CatalogRoutes
 from toolgym.server.guard import Guard
 from toolgym.server.operator_routes import OperatorRoutes
+from toolgym.server.relay import Relay
 from toolgym.server.sessions import AtCapacity, NoSuchSession, Sessions
+from toolgym.server.shortcut import Shortcut
 from toolgym.server.websocket import Socket
 from toolgym.server.wire import MAX_MESSAGE_BYTES, BadJson, TooLarge, respond
 
@@ -38,9 +40,17 @@ _SHUTDOWN_SECONDS = 5
 
 
 def create_app(
-    sessions: Sessions, *, token: str | None = None, hosts: Iterable[str] = (), public: bool = False
+    sessions: Sessions,
+    *,
+    token: str | None = None,
+    hosts: Iterable[str] = (),
+    public: bool = False,
+    workers: Sequence[str] = (),
 ) -> Starlette:
-    """With a `token`, the operator's routes need it. `hosts` are names to answer to, besides localhost."""
+    """With a `token`, the operator's routes need it. `hosts` are names to answer to, besides localhost.
+
+    `workers` are the addresses at which the server's processes take requests from one another.
+    """
 
     async def playground(request: Request) -> Response:
         return HTMLResponse(
@@ -67,9 +77,8 @@ def create_app(
     # A Hugging Face Space is told its own name in SPACE_HOST.
     hosts = [*hosts, *filter(None, os.environ.get("SPACE_HOST", "").split(","))]
     handlers = dict.fromkeys((ToolgymError, HTTPException, ClientDisconnect), _refuse)
-    return Starlette(
-        routes=routes, middleware=[Middleware(Guard, token, hosts)], exception_handlers=handlers, lifespan=lifespan
-    )
+    middleware = [Middleware(Guard, token, hosts), *([Middleware(Relay, workers)] if workers else ())]
+    return Starlette(routes=routes, middleware=middleware, exception_handlers=handlers, lifespan=lifespan)
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
@@ -97,7 +106,7 @@ def build_server(app: Starlette, *, behind_proxy: bool = False) -> uvicorn.Serve
         app,
         log_level="warning",
         access_log=False,  # an agent's URL is its key
-        ws="websockets-sansio",
+        ws=Shortcut,
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
         ws_ping_interval=None,  # a client that is busy generating misses pings, and tunnels drop them

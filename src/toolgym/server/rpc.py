@@ -7,6 +7,7 @@ from msgspec import json
 from toolgym.core.errors import EnvironmentFailure
 from toolgym.core.protocol import MCPAction
 from toolgym.server.openenv import tool_result
+from toolgym.server.placement import Elsewhere
 from toolgym.server.sessions import AtCapacity, Hosted, NoSuchSession, Sessions
 
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS, TOOL_FAILED = -32700, -32600, -32601, -32602, -32603
@@ -42,6 +43,11 @@ async def answer_rpc(sessions: Sessions, message: Any, attached: Hosted | None =
         return rpc_error(NO_CAPACITY, str(error), error.counts, request_id)
     except NoSuchSession as error:
         return rpc_error(INVALID_PARAMS, str(error), None, request_id)
+    except Elsewhere:
+        if attached is None:
+            raise
+        advice = "Another worker holds that session. Use POST /mcp, or connect with ?session_id=."
+        return rpc_error(INVALID_PARAMS, advice, None, request_id)
     except EnvironmentFailure as error:
         return rpc_error(TOOL_FAILED, str(error), None, request_id)
     except _Refused as error:

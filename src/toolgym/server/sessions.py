@@ -13,6 +13,7 @@ from toolgym.core.errors import ToolgymError
 from toolgym.core.registry import Catalog
 from toolgym.core.seat import Seat
 from toolgym.core.session import Session
+from toolgym.server.placement import Placement
 
 T = TypeVar("T")
 DEFAULT_CAPACITY = 10_000
@@ -60,13 +61,16 @@ class Hosted:
         self.http_replies, self.socket_replies = Replies(), Replies()
         self._lock: asyncio.Lock | None = None
 
+    def claim(self) -> bool:
+        """Marks the session as used, and says whether quick work may run at once, on the event loop."""
+        self.last_used = time.monotonic()
+        return not (self.session.catalog.environment.blocking or (self._lock and self._lock.locked()))
+
     async def run(self, work: Callable[[], T], *, slow: bool = False) -> T:
         """Work that may block goes to a thread, a piece at a time."""
-        self.last_used = time.monotonic()
-        if slow or self.session.catalog.environment.blocking:
-            self._lock = self._lock or asyncio.Lock()
-        elif self._lock is None or not self._lock.locked():
+        if self.claim() and not slow:
             return work()
+        self._lock = self._lock or asyncio.Lock()
         # Shielded: a caller that hangs up mustn't free the lock while the thread is still at work.
         return await asyncio.shield(_in_thread(self._lock, work))
 
@@ -81,8 +85,8 @@ class Door:
 
     __slots__ = ("key", "seat", "token", "via")
 
-    def __init__(self, seat: Callable[[], Seat], via: Hosted | None) -> None:
-        self.key, self.token = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
+    def __init__(self, key: str, seat: Callable[[], Seat], via: Hosted | None) -> None:
+        self.key, self.token = key, secrets.token_urlsafe(24)
         self.seat, self.via = seat, via
 
     async def use(self, action: Callable[[Seat], T]) -> T:
@@ -102,14 +106,13 @@ class Sessions:
         capacity: int = DEFAULT_CAPACITY,
         idle_seconds: float = DEFAULT_IDLE_SECONDS,
         recorder: Callable[[Episode], None] | None = None,
+        placement: Placement | None = None,
     ) -> None:
         self.catalog, self.idle_seconds, self._recorder = catalog, idle_seconds, recorder
         self.capacity = capacity if catalog.environment.isolated else 1
+        self._placement = placement or Placement()
         self.doors: dict[str, Door] = {}
         self._hosted: dict[str, Hosted] = {}
-
-    def __len__(self) -> int:
-        return len(self._hosted)
 
     @asynccontextmanager
     async def using(self, hosted: Hosted | None) -> AsyncIterator[Hosted]:
@@ -122,14 +125,23 @@ class Sessions:
                 await session.run(session.session.close)
 
     def create(self, session: Session | None = None, session_id: str | None = None) -> Hosted:
-        if len(self._hosted) >= self.capacity:
+        if sum(self._placement.counts) >= self.capacity:
             raise AtCapacity(self.capacity)
-        hosted = Hosted(session_id or secrets.token_urlsafe(18), session or self._new_session())
+        hosted = Hosted(session_id or self._placement.new_key(), session or self._new_session())
         self._hosted[hosted.id] = hosted
+        self._publish_count()
         return hosted
 
     def find(self, session_id: object) -> Hosted | None:
-        return self._hosted.get(session_id) if isinstance(session_id, str) else None
+        """Raises Elsewhere for another worker's, as `find_door` does."""
+        if not isinstance(session_id, str):
+            return None
+        self._placement.check(session_id)
+        return self._hosted.get(session_id)
+
+    def find_door(self, key: str) -> Door | None:
+        self._placement.check(key)
+        return self.doors.get(key)
 
     def get(self, session_id: object) -> Hosted:
         if (hosted := self.find(session_id)) is None:
@@ -137,7 +149,7 @@ class Sessions:
         return hosted
 
     def open_door(self, seat: Callable[[], Seat], via: Hosted | None = None) -> Door:
-        door = Door(seat, via)
+        door = Door(self._placement.new_key(), seat, via)
         self.doors[door.key] = door
         if via:
             via.door = door
@@ -145,6 +157,7 @@ class Sessions:
 
     async def end(self, hosted: Hosted) -> None:
         self._hosted.pop(hosted.id, None)
+        self._publish_count()
         if hosted.door:
             self.doors.pop(hosted.door.key, None)
             hosted.door = None
@@ -163,6 +176,9 @@ class Sessions:
             await asyncio.gather(
                 *(self.end(hosted) for hosted in list(self._hosted.values()) if hosted.last_used < cutoff)
             )
+
+    def _publish_count(self) -> None:
+        self._placement.counts[self._placement.worker] = len(self._hosted)
 
     def _new_session(self) -> Session:
         return Session(self.catalog, local=False, on_grade=self._recorder)

@@ -4,17 +4,21 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, Literal
 from urllib.parse import parse_qs
 
-from msgspec import json
+from msgspec import Struct, json
 from starlette.types import Receive, Scope, Send
 
 from toolgym.core.errors import InvalidRequest, ToolgymError
+from toolgym.core.protocol import MCPAction
 from toolgym.server import openenv
 from toolgym.server.rpc import PARSE_ERROR, answer_rpc, rpc_error
 from toolgym.server.sessions import AtCapacity, Hosted, NoSuchSession, Sessions
-from toolgym.server.wire import BadJson, decode
+from toolgym.server.shortcut import SHORTCUT
+from toolgym.server.wire import BadJson, decode, is_shallow
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +33,22 @@ _REPLY_TYPES = {
     "view": "view",
 }
 _FRAME_KEYS = frozenset({"type", "data", "request_id"})
-_FRAMES_A_TURN = 16  # then other sockets get theirs, however many this one has queued
+
+
+class _Frame(Struct, forbid_unknown_fields=True):
+    type: str
+    data: Any = None
+    request_id: str | int | None = None
+
+
+class _Step(_Frame, kw_only=True):
+    """The usual frame, which is decoded and checked in one pass."""
+
+    type: Literal["step"]
+    data: MCPAction
+
+
+_read_step, _read_frame = json.Decoder(_Step).decode, json.Decoder(_Frame).decode
 
 
 class Socket:
@@ -39,15 +58,19 @@ class Socket:
         self._sessions, self._bare_rpc = sessions, bare_rpc
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        wanted = parse_qs(scope["query_string"].decode("latin-1")).get("session_id")
+        if wanted:
+            self._sessions.find(wanted[0])  # before accepting, so that another worker's can be relayed
         await receive()
         await send({"type": "websocket.accept"})
-        wanted = parse_qs(scope["query_string"].decode("latin-1")).get("session_id")
         try:
             hosted = self._sessions.get(wanted[0]) if wanted else self._sessions.create()
         except (AtCapacity, NoSuchSession) as error:
             await _hang_up(send, _error_frame(error))
             return
-        await _Connection(self._sessions, hosted, send, kept=bool(wanted)).serve(receive, self._bare_rpc)
+        # Under another ASGI server there is no shortcut, and every frame goes the long way.
+        shortcut = (not self._bare_rpc and scope.get("state", {}).get(SHORTCUT)) or SimpleNamespace()
+        await _Connection(self._sessions, hosted, send, kept=bool(wanted)).serve(receive, shortcut, self._bare_rpc)
 
 
 class _Connection:
@@ -57,64 +80,87 @@ class _Connection:
         self.sessions, self.hosted, self.send = sessions, hosted, send
         self.kept = kept  # someone knows the session's id, and so may come back for it
 
-    async def serve(self, receive: Receive, bare_rpc: bool) -> None:
-        hosted, frames = self.hosted, 0
+    async def serve(self, receive: Receive, shortcut: Any, bare_rpc: bool) -> None:
+        hosted = self.hosted
         # The newcomer wins: the other socket is most likely this client's own, dropped without a goodbye.
-        earlier, hosted.disconnect = hosted.disconnect, (mine := self._disconnect)
+        earlier, hosted.disconnect = hosted.disconnect, self._disconnect
         if earlier:
             await earlier("Another connection has attached to this session.")
         try:
-            while (message := await receive())["type"] == "websocket.receive" and hosted.disconnect is mine:
-                text = message.get("text") or message.get("bytes") or ""
+            while True:
+                shortcut.answer = self._reply_now
+                message = await receive()
+                shortcut.answer = None
+                if message["type"] != "websocket.receive" or not self._is_attached():
+                    break
+                text = message.get("bytes") or (message.get("text") or "").encode()
                 reply = await (self._bare_rpc(text) if bare_rpc else self._reply(text))
                 if reply is None:
                     await self.send({"type": "websocket.close", "code": 1000})
                     break
-                await self.send({"type": "websocket.send", "text": reply})
-                frames += 1
-                if frames % _FRAMES_A_TURN == 0:
-                    await asyncio.sleep(0)
+                await self.send({"type": "websocket.send", "text": reply.decode()})
+                await asyncio.sleep(0)  # other sockets get a turn, however many frames this one has queued
         except (OSError, RuntimeError):
             pass  # the client has gone
         finally:
-            if hosted.disconnect is mine:
+            shortcut.answer = None
+            if self._is_attached():
                 hosted.disconnect = None
                 if not self.kept:
                     await self.sessions.end(hosted)
 
-    async def _reply(self, text: str | bytes) -> str | None:
+    def _is_attached(self) -> bool:
+        return self.hosted.disconnect == self._disconnect
+
+    def _reply_now(self, text: bytes) -> bytes | None:
+        """None for a request that has to wait for something, or whose reply is a refusal."""
+        if not (self._is_attached() and is_shallow(text) and self.hosted.claim()):
+            return None
+        try:
+            frame: _Frame = _read_step(text)
+        except ValueError:
+            try:
+                frame = _read_frame(text)
+            except ValueError:
+                return None
+            if frame.type not in _REPLY_TYPES or openenv.is_slow(frame.type, frame.data):
+                return None
+        return self._answer(frame, text)
+
+    async def _reply(self, text: bytes) -> bytes | None:
         """None to close."""
         try:
-            frame = decode(text)
-            if not isinstance(frame, dict) or not frame.keys() <= _FRAME_KEYS:
+            fields = decode(text)
+            if not isinstance(fields, dict) or not fields.keys() <= _FRAME_KEYS:
                 raise InvalidRequest("A frame is an object with a type, and at most data and a request_id.")
-            kind, data, request_id = frame.get("type"), frame.get("data"), frame.get("request_id")
-            if not (isinstance(kind, str) and isinstance(request_id, str | int | None)):
+            frame = _Frame(fields.get("type"), fields.get("data"), fields.get("request_id"))  # type: ignore[arg-type]
+            if not (isinstance(frame.type, str) and isinstance(frame.request_id, str | int | None)):
                 raise InvalidRequest("A frame's type is a string, and its request_id a string or an integer.")
-            hosted, mark = self.hosted, None if request_id is None else hash(text)
-            if reply_type := _REPLY_TYPES.get(kind):
-                return await hosted.run(
-                    lambda: self._once(mark, lambda: _frame(reply_type, openenv.answer(hosted.session, kind, data))),
-                    slow=openenv.is_slow(kind, data),
-                )
-            if kind == "fork":
-                twin = await hosted.run(hosted.session.fork)
-                return self._once(mark, lambda: _frame("session", {"session_id": self.sessions.create(twin).id}))
-            return await self._about_the_session(kind, data)
-        except ToolgymError as error:
+            if frame.type in _REPLY_TYPES:
+                slow = openenv.is_slow(frame.type, frame.data)
+                return await self.hosted.run(partial(self._answer, frame, text), slow=slow)
+            return await self._about_the_session(frame, text)
+        except Exception as error:
             return _error_frame(error)
-        except Exception:
-            logger.exception("A request crashed")
-            return _frame("error", {"message": "The server met an internal error.", "code": "EXECUTION_ERROR"})
 
-    def _once(self, mark: int | None, work: Callable[[], str]) -> str:
+    def _answer(self, frame: _Frame, text: bytes) -> bytes:
+        def work() -> bytes:
+            return _frame(_REPLY_TYPES[frame.type], openenv.answer(self.hosted.session, frame.type, frame.data))
+
+        try:
+            return self._once(frame, text, work)
+        except Exception as error:
+            return _error_frame(error)
+
+    def _once(self, frame: _Frame, text: bytes, work: Callable[[], bytes]) -> bytes:
         """A frame with a request_id is a retry if it is the same as the last. They come one at a time."""
-        hosted = self.hosted
-        return work() if mark is None else hosted.socket_replies.once((hosted.session.resets, mark), work, keep=1)
+        if frame.request_id is None:
+            return work()
+        return self.hosted.socket_replies.once((self.hosted.session.resets, hash(text)), work, keep=1)
 
-    async def _about_the_session(self, kind: str, data: Any) -> str | None:
-        hosted = self.hosted
-        match kind:
+    async def _about_the_session(self, frame: _Frame, text: bytes) -> bytes | None:
+        hosted, sessions = self.hosted, self.sessions
+        match frame.type:
             case "close":
                 return None
             case "end":
@@ -122,32 +168,36 @@ class _Connection:
                 return None
             case "keep":
                 self.kept = True
-                return _frame(
-                    "session", {"session_id": hosted.id, "environment": self.sessions.catalog.environment.name}
-                )
+                return _frame("session", {"session_id": hosted.id, "environment": sessions.catalog.environment.name})
+            case "fork":
+                twin = await hosted.run(hosted.session.fork)
+                return self._once(frame, text, lambda: _frame("session", {"session_id": sessions.create(twin).id}))
             case "mcp":
-                return _frame("mcp", await answer_rpc(self.sessions, data, hosted))
+                return _frame("mcp", await answer_rpc(sessions, frame.data, hosted))
         return _frame(
             "error", {"message": "Unknown type. Use reset, step, state, mcp or close.", "code": "UNKNOWN_TYPE"}
         )
 
-    async def _bare_rpc(self, text: str | bytes) -> str:
+    async def _bare_rpc(self, text: bytes) -> bytes:
         try:
-            return json.encode(await answer_rpc(self.sessions, decode(text), self.hosted)).decode()
+            return json.encode(await answer_rpc(self.sessions, decode(text), self.hosted))
         except BadJson as error:
-            return json.encode(rpc_error(PARSE_ERROR, str(error))).decode()
+            return json.encode(rpc_error(PARSE_ERROR, str(error)))
 
     async def _disconnect(self, why: str) -> None:
         await _hang_up(self.send, _frame("error", {"message": why, "code": "SESSION_ERROR"}))
 
 
-def _frame(kind: str, data: object) -> str:
-    return json.encode({"type": kind, "data": data}).decode()
+def _frame(kind: str, data: object) -> bytes:
+    return json.encode({"type": kind, "data": data})
 
 
-def _error_frame(error: ToolgymError) -> str:
+def _error_frame(error: Exception) -> bytes:
     fields: dict[str, Any] = {"message": str(error), "code": "EXECUTION_ERROR"}
-    if isinstance(error, AtCapacity):
+    if not isinstance(error, ToolgymError):
+        logger.error("A request crashed", exc_info=error)
+        fields["message"] = "The server met an internal error."
+    elif isinstance(error, AtCapacity):
         fields |= {"code": "CAPACITY_REACHED", **error.counts}
     elif isinstance(error, NoSuchSession):
         fields["code"] = "SESSION_ERROR"
@@ -158,8 +208,8 @@ def _error_frame(error: ToolgymError) -> str:
     return _frame("error", fields)
 
 
-async def _hang_up(send: Send, last_frame: str) -> None:
+async def _hang_up(send: Send, last_frame: bytes) -> None:
     with suppress(OSError, RuntimeError, TimeoutError):
         async with asyncio.timeout(1):  # a dead peer never drains its buffer
-            await send({"type": "websocket.send", "text": last_frame})
+            await send({"type": "websocket.send", "text": last_frame.decode()})
             await send({"type": "websocket.close", "code": 1000})

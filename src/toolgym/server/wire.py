@@ -21,7 +21,7 @@ class TooLarge(ToolgymError):
         super().__init__(f"The request is larger than the limit of {limit:,} bytes. Send less at once.")
 
 
-def decode(text: str | bytes) -> Any:
+def decode(text: bytes) -> Any:
     try:
         value = json.decode(text)
     except (DecodeError, UnicodeError) as error:
@@ -29,9 +29,14 @@ def decode(text: str | bytes) -> Any:
     except RecursionError:
         value = None
     else:
-        if len(text) < 2 * MAX_DEPTH or not _too_deep(value):
+        if is_shallow(text) or not _too_deep(value):
             return value
     raise BadJson(f"The JSON nests deeper than the limit of {MAX_DEPTH} levels.")
+
+
+def is_shallow(text: bytes) -> bool:
+    """True only where it has too few brackets to nest beyond the limit."""
+    return text.count(b"{") + text.count(b"[") <= MAX_DEPTH
 
 
 def _too_deep(value: object) -> bool:

@@ -1,0 +1,82 @@
+"""Answers a lone text frame in the very callback that read it.
+
+The way through uvicorn's parser, queue and task costs about as much as the step itself. Everything else, from the
+handshake to pings, fragments and closing, still goes that way.
+"""
+
+import asyncio
+import struct
+from collections.abc import Callable
+from typing import Any
+
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets.frames import apply_mask  # type: ignore[attr-defined]
+
+SHORTCUT = "toolgym.shortcut"  # where an application finds its connection's, in scope["state"]
+_WHOLE_TEXT, _MASKED = 0x81, 0x80
+_LONGEST_HEADER = 14
+
+
+class Shortcut(WebSocketsSansIOProtocol):
+    def __init__(self, config: Any, server_state: Any, app_state: dict[str, Any], **options: Any) -> None:
+        super().__init__(config, server_state, app_state | {SHORTCUT: self}, **options)
+        # The application sets this while it waits for a message. It gives None for one that must go the long way.
+        self.answer: Callable[[bytes], bytes | None] | None = None
+        self._framed = self._congested = False
+        self._header, self._unread = b"", 0  # of the frame that is arriving in pieces
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self._write = transport.write  # type: ignore[attr-defined]
+
+    def data_received(self, data: bytes) -> None:
+        if self.answer and data[0] == _WHOLE_TEXT and not (self._header or self._unread or self._congested):
+            start, size = _measure(data)
+            if start + size == len(data) and data[1] & _MASKED and size < 1 << 16:
+                reply = self.answer(apply_mask(data[start:], data[start - 4 : start]))
+                if reply is not None:
+                    self._write(_text_header(len(reply)) + reply)
+                    return
+        self.answer = None  # later frames mustn't overtake these
+        if self._framed:
+            self._follow(data)
+        self._framed = True  # uvicorn hands over the upgrade request alone, in one piece
+        super().data_received(data)
+
+    def pause_writing(self) -> None:
+        self._congested = True
+        super().pause_writing()
+
+    def resume_writing(self) -> None:
+        self._congested = False
+        super().resume_writing()
+
+    def _follow(self, data: bytes) -> None:
+        """Keeps track of where frames begin, so that the middle of one is never taken for another."""
+        data, position, self._header = self._header + data, self._unread, b""
+        while position < len(data):
+            start, size = _measure(header := data[position : position + _LONGEST_HEADER])
+            if start > len(header):
+                self._header, position = header, len(data)
+            else:
+                position += start + size
+        self._unread = position - len(data)
+
+
+def _measure(frame: bytes) -> tuple[int, int]:
+    """The lengths of its header and its payload. Where the header is cut short, only the first is reliable."""
+    if len(frame) < 2:
+        return 2, 0
+    mask, size = 4 if frame[1] & _MASKED else 0, frame[1] & ~_MASKED
+    if size < 126:
+        return 2 + mask, size
+    end = 4 if size == 126 else 10
+    return end + mask, int.from_bytes(frame[2:end])
+
+
+def _text_header(size: int) -> bytes:
+    if size < 126:
+        return bytes((_WHOLE_TEXT, size))
+    return (
+        struct.pack("!BBH", _WHOLE_TEXT, 126, size) if size < 1 << 16 else struct.pack("!BBQ", _WHOLE_TEXT, 127, size)
+    )

@@ -1,0 +1,119 @@
+"""Runs the server in this process, or in several that share one port."""
+
+import asyncio
+import gc
+import multiprocessing
+import signal
+import socket
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import wait
+from typing import Any
+
+from toolgym.core.episode import Episode
+from toolgym.core.errors import ToolgymError
+from toolgym.core.registry import Catalog, load_catalog
+from toolgym.core.scratch import Scratch
+from toolgym.server.app import build_server, create_app
+from toolgym.server.placement import Placement
+from toolgym.server.relay import relayed_to
+from toolgym.server.sessions import Sessions
+
+
+@dataclass(frozen=True)
+class Settings:
+    environment: str
+    server_id: str
+    capacity: int
+    idle_seconds: float
+    token: str | None
+    hosts: Sequence[str]
+    public: bool
+
+
+def run_alone(
+    settings: Settings,
+    catalog: Catalog,
+    listener: socket.socket,
+    recorder: Callable[[Episode], None] | None,
+    announce: Callable[[], None],
+) -> None:
+    sessions = Sessions(catalog, settings.capacity, settings.idle_seconds, recorder, Placement(settings.server_id))
+    server = _prepared(settings, sessions, ())
+    announce()
+    server.run([listener])
+
+
+def run_several(
+    settings: Settings, catalog: Catalog, listener: socket.socket, count: int, announce: Callable[[], None]
+) -> None:
+    """A worker's sessions die with it, so losing one ends them all, for whatever supervises the server to see."""
+    environment = catalog.environment
+    if environment.routes() or not environment.isolated or not hasattr(socket, "AF_UNIX"):
+        raise ToolgymError(f"'{environment.name}' can be served by only one process here. Leave out --workers.")
+    context = multiprocessing.get_context("spawn")  # loading an environment may have started threads
+    counts = context.RawArray("q", count)
+    with closing(Scratch()) as scratch, ExitStack() as stack:
+        addresses = [str(scratch.path / str(number)) for number in range(count)]
+        workers = []
+        for number, address in enumerate(addresses):
+            inlet = stack.enter_context(socket.create_server(address, family=socket.AF_UNIX, backlog=4096))
+            placement = Placement(settings.server_id, number, counts)
+            workers.append(context.Process(target=_work, args=(settings, placement, listener, inlet, addresses)))
+            workers[-1].start()
+            stack.callback(workers[-1].join)
+        for worker in workers:
+            stack.callback(worker.terminate)
+        with suppress(KeyboardInterrupt, SystemExit):
+            announce()
+            ended = wait([worker.sentinel for worker in workers])
+            first = next(worker for worker in workers if worker.sentinel in ended)
+            first.join()
+            if first.exitcode:
+                raise ToolgymError("A worker has died, and its sessions with it. Start the server again.")
+
+
+def _work(
+    settings: Settings, placement: Placement, listener: socket.socket, inlet: socket.socket, addresses: Sequence[str]
+) -> None:
+    catalog = load_catalog(settings.environment)
+    server = _prepared(
+        settings, Sessions(catalog, settings.capacity, settings.idle_seconds, None, placement), addresses
+    )
+
+    async def serve() -> None:
+        parent, loop = multiprocessing.parent_process(), asyncio.get_running_loop()
+        assert parent is not None
+        loop.add_reader(parent.sentinel, lambda: (loop.remove_reader(parent.sentinel), server.handle_exit(15, None)))
+        with closing(await asyncio.start_unix_server(relayed_to(server.config.app), sock=inlet, backlog=4096)):
+            await server.serve([listener])
+
+    with asyncio.Runner(loop_factory=server.config.get_loop_factory()) as runner:
+        runner.run(serve())
+
+
+def _prepared(settings: Settings, sessions: Sessions, addresses: Sequence[str]) -> Any:
+    app = create_app(sessions, token=settings.token, hosts=settings.hosts, public=settings.public, workers=addresses)
+    server = build_server(app, behind_proxy=settings.public or bool(settings.token))
+    # uvicorn raises the signal again once it has shut down, and the default handlers would skip our clean-up.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, server.handle_exit)
+    _allow_sockets(settings.capacity)
+    sessions.catalog.environment.free_play()
+    # What is loaded by now lives for ever, and a step leaves no cycles, so the collector has little to find.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    return server
+
+
+def _allow_sockets(count: int) -> None:
+    """The usual soft limit of 1,024 open files would refuse sockets long before the capacity is reached."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 2 * count + 1024  # a relayed socket takes two
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (max(soft, wanted if hard == resource.RLIM_INFINITY else min(hard, wanted)), hard)
+        )
