@@ -23,7 +23,7 @@ lint: .venv/dev
 peers: $(PEER_NAMES:%=$(PEERS)/%/ready)
 
 bench: .venv/dev
-	$(BIN)/python -m benchmarks
+	PEERS=$(abspath $(PEERS)) $(BIN)/python -m benchmarks $(ONLY)
 
 docs: .venv/base
 	$(BIN)/python docs/tool_reference.py

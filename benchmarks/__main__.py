@@ -2,7 +2,10 @@ import platform
 import sys
 from importlib import import_module
 
-NAMES = ("steps", "scale", "hostile", "tasks", "evaluation")
+NAMES = (
+    *("serving", "throughput", "footprint", "fairness", "soak"),
+    *("steps", "scale", "growth", "hostile", "tasks", "evaluation"),
+)
 
 print(f"Python {platform.python_version()} on {platform.machine()}")
 for name in sys.argv[1:] or NAMES:

@@ -62,13 +62,18 @@ def overhead(folder):
     yield "CPU that a run adds to each turn", f"{milli(full - bare)} ({full / bare:.2f} x)"
 
 
-def peak_memory(*arguments):
+def cost_of(*arguments):
+    """Seconds of CPU, and peak bytes."""
     process = subprocess.Popen(
         [sys.executable, "-m", "toolgym", *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    return f"{usage.ru_maxrss / 1024:.0f} MB"
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
+
+
+def peak_memory(*arguments):
+    return f"{cost_of(*arguments)[1] / 1e6:.0f} MB"
 
 
 def large_run(folder):

@@ -27,21 +27,21 @@ async def plain_episode(step, socket):
         await socket.ask("step", step)
 
 
-async def cpu_a_step(server, play, episodes):
+async def cpu_a_step(server, play, episodes, sessions=SESSIONS):
     """Resets count toward the cost, and not toward the steps."""
 
     async def session(socket, count):
         for _ in range(count):
             await play(socket)
 
-    sockets = await open_sockets(server.url, SESSIONS)
+    sockets = await open_sockets(server.url, sessions)
     await session(sockets[0], 2)
     began = server.cpu()
     await gather(*(session(socket, episodes) for socket in sockets))
     spent = server.cpu() - began
     for socket in sockets:
         socket.close()
-    return spent / (SESSIONS * episodes * workload.STEPS_AN_EPISODE)
+    return spent / (sessions * episodes * workload.STEPS_AN_EPISODE)
 
 
 def run():

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 import toolgym
+from benchmarks import workload
 from benchmarks.timing import cpu_each, micro
 
 ROUNDS = 2_000
@@ -13,9 +14,9 @@ ROUNDS = 2_000
 def run():
     env, spent = toolgym.make("calendar"), Counter()
 
-    def call(tool, **arguments):
+    def call(tool, arguments):
         began = time.perf_counter()
-        seen = env.call(tool, {"calendarId": "primary", **arguments}).observation
+        seen = env.call(tool, arguments).observation
         spent[tool] += time.perf_counter() - began
         assert seen.success
         return seen.tool_result
@@ -25,17 +26,7 @@ def run():
             spent.clear()
         if number % 4 == 0:
             env.reset()
-        day = f"2026-01-{12 + number % 5}"
-        event = call(
-            "events_insert",
-            summary="Sync",
-            start={"dateTime": f"{day}T14:00:00Z"},
-            end={"dateTime": f"{day}T15:00:00Z"},
-        )
-        call("events_get", eventId=event["id"])
-        call("events_patch", eventId=event["id"], summary="Renamed")
-        call("events_list", singleEvents=True, timeMin=f"{day}T00:00:00-05:00", timeMax=f"{day}T23:59:59-05:00")
-        call("events_delete", eventId=event["id"])
+        event = workload.play(call, number)
 
     yardstick = cpu_each(lambda: json.loads(json.dumps(event)), 2_000)
     figures = {

@@ -15,8 +15,17 @@ def calls(number, calendar="primary"):
     yield "events_delete", event
 
 
+def play(call, number):
+    """`call(tool, arguments)` gives the tool's result. Returns the event."""
+    five = calls(number)
+    created = call(*next(five))
+    call(*five.send(created["id"]))
+    for tool, arguments in five:
+        call(tool, arguments)
+    return created
+
+
 async def episode(call, calendar="primary"):
-    """`call(tool, arguments)` gives the tool's result."""
     for number in range(STEPS_AN_EPISODE // 5):
         five = calls(number, calendar)
         created = await call(*next(five))

@@ -1,4 +1,4 @@
-"""Gymnasium: `pip install '.[gymnasium]'`, then `python examples/gymnasium_loop.py`."""
+"""Gymnasium: `pip install 'toolgym[gymnasium]'`, then `python examples/gymnasium_loop.py`."""
 
 import json
 

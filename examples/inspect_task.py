@@ -1,4 +1,4 @@
-"""Inspect: `pip install '.[inspect]'`, then `inspect eval examples/inspect_task.py --model PROVIDER/NAME`."""
+"""Inspect: `pip install 'toolgym[inspect]'`, then `inspect eval examples/inspect_task.py --model PROVIDER/NAME`."""
 
 from inspect_ai import task
 

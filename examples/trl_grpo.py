@@ -1,4 +1,4 @@
-"""TRL: `pip install '.[trl]'`, then `python examples/trl_grpo.py`. Two GRPO steps of a tiny model, on a CPU.
+"""TRL: `pip install 'toolgym[trl]'`, then `python examples/trl_grpo.py`. Two GRPO steps of a tiny model, on a CPU.
 
 It shows the wiring. A model this small won't earn a reward.
 """

@@ -84,7 +84,7 @@ def connect(spec: str, base_url: str | None) -> Connection:
     try:
         model = provider.build(name, url, key or _NO_KEY)
     except ImportError:
-        install = f"'.[{provider.extra}]'" if provider.extra else "--upgrade openai"
+        install = f"'toolgym[{provider.extra}]'" if provider.extra else "--upgrade openai"
         raise ToolgymError(f"The library for {prefix} is missing or too old. Run: pip install {install}") from None
     return Connection(model, url or model.base_url or prefix, variable)
 

@@ -64,6 +64,10 @@ class Environment(ABC, Generic[StateT]):
     def close(self, state: StateT) -> None:
         """Frees what `open` made. It is called once, perhaps while another thread is in a tool."""
 
+    def is_large(self, state: StateT) -> bool:
+        """Whether one call on it may take so long that a server should keep the episode off its event loop."""
+        return False
+
     def has_user(self, state: StateT, user: str) -> bool:
         return True
 

@@ -27,6 +27,7 @@ MAX_ARGUMENT_BYTES = 1 << 20
 # These two bound the state that one episode can build up.
 MAX_WRITES = 20_000
 MAX_WRITTEN_BYTES = 32 << 20
+_MANY_WRITES, _MANY_BYTES = 200, 256 << 10
 _SCRIPTED: Mapping[str, Script] = {}
 
 
@@ -64,6 +65,7 @@ class Episode:
         self._ending: Ending | None = None
         self.crash: str | None = None  # the environment broke, so the episode says nothing about the agent
         self._release: Callable[[], object] | None = None
+        self._began_large: bool | None = None
         self._last_view: dict[str, Any] | None = None
         self.selection = None if tools is None else tuple(tools)
         self._tools = toolbox(environment, tools, in_task=task is not None)
@@ -81,6 +83,13 @@ class Episode:
     @property
     def truncated(self) -> bool:
         return self.done and self._finish is None
+
+    @property
+    def is_heavy(self) -> bool:
+        """The state began large, or has been made so."""
+        if self._began_large is None:
+            self._began_large = self.environment.is_large(self.start.state)
+        return self._began_large or self._writes > _MANY_WRITES or self._bytes_written > _MANY_BYTES
 
     def tools_of(self, user: str) -> Toolbox:
         """Only the first seat can finish the task or reach its user."""

@@ -66,6 +66,10 @@ class Session:
             self._episode = _sound(Episode(self.catalog.environment, self.catalog.environment.free_play()))
         return self._episode
 
+    @property
+    def may_block(self) -> bool:
+        return self.catalog.environment.blocking or (self._episode is not None and self._episode.is_heavy)
+
     def handle(self, kind: str, data: object) -> Any:
         """Any request, by the name that it has on the wire."""
         match kind:

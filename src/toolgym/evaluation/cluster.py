@@ -23,7 +23,7 @@ class Cluster:
         try:
             from distributed import Client
         except ImportError:
-            raise ToolgymError("--cluster needs Dask. Run: pip install '.[cluster]'") from None
+            raise ToolgymError("--cluster needs Dask. Run: pip install 'toolgym[cluster]'") from None
         try:
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError):

@@ -1,11 +1,13 @@
 """The sessions that a server holds. They outlive connections, and go when they are ended or left idle."""
 
 import asyncio
+import gc
 import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from toolgym.core.episode import Episode
@@ -64,7 +66,7 @@ class Hosted:
     def claim(self) -> bool:
         """Marks the session as used, and says whether quick work may run at once, on the event loop."""
         self.last_used = time.monotonic()
-        return not (self.session.catalog.environment.blocking or (self._lock and self._lock.locked()))
+        return not ((self._lock and self._lock.locked()) or self.session.may_block)
 
     async def run(self, work: Callable[[], T], *, slow: bool = False) -> T:
         """Work that may block goes to a thread, a piece at a time."""
@@ -72,12 +74,21 @@ class Hosted:
             return work()
         self._lock = self._lock or asyncio.Lock()
         # Shielded: a caller that hangs up mustn't free the lock while the thread is still at work.
-        return await asyncio.shield(_in_thread(self._lock, work))
+        return await asyncio.shield(_in_thread(self._lock, partial(_uncollected, work) if slow else work))
 
 
 async def _in_thread(lock: asyncio.Lock, work: Callable[[], T]) -> T:
     async with lock:
         return await asyncio.get_running_loop().run_in_executor(_THREADS, work)
+
+
+def _uncollected(work: Callable[[], T]) -> T:
+    """Loading a world makes millions of short-lived objects, and each pass of the collector stops every session."""
+    gc.disable()
+    try:
+        return work()
+    finally:
+        gc.enable()
 
 
 class Door:

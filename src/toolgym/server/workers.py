@@ -5,6 +5,7 @@ import gc
 import multiprocessing
 import signal
 import socket
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
@@ -104,6 +105,7 @@ def _prepared(settings: Settings, sessions: Sessions, addresses: Sequence[str]) 
     # What is loaded by now lives for ever, and a step leaves no cycles, so the collector has little to find.
     gc.freeze()
     gc.set_threshold(20_000)
+    sys.setswitchinterval(0.001)  # the event loop waits this long for a busy thread, several times in a step
     return server
 
 

@@ -24,6 +24,7 @@ from toolgym.envs.calendar.tasks import suites
 from toolgym.envs.calendar.tools import COMMON_TOOLS, TOOLS
 from toolgym.envs.calendar.view import week_view
 
+_MANY_RECORDS = 6_000  # the bundled company has about 4,000
 _CALENDAR_REASONS = [
     "timeRangeEmpty",
     "timeRangeTooLong",
@@ -81,6 +82,9 @@ class CalendarEnvironment(Environment[World]):
 
     def copy(self, state: World) -> World:
         return copy(state)
+
+    def is_large(self, state: World) -> bool:
+        return sum(len(store.by_id) for store in state.stores.values()) + len(state.users) > _MANY_RECORDS
 
     def has_user(self, state: World, user: str) -> bool:
         return user in state.users
