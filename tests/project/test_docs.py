@@ -8,19 +8,15 @@ from pathlib import Path
 import pytest
 
 from docs import tool_reference
+from tests.support.pages import blocks, published_example
 from tests.support.processes import ROOT, peer, run_program, run_server
 from toolgym.core.registry import load_suite
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-
-
 def test_the_published_example_runs_as_printed(tmp_path):
-    [example] = [block for block in blocks(ROOT / "docs" / "python.md", "python") if "from_hub" in block]
-    (tmp_path / "example.py").write_text(example)
+    (tmp_path / "example.py").write_text(published_example())
     printed = run_program(["sh", "-c", '"$0" example.py 2>&1', sys.executable], cwd=tmp_path).splitlines()
     assert "bundled calendar" in printed[0]
     assert (printed[1:3], printed[3].count("calendar#calendarListEntry"), printed[4:]) == (["True", "39"], 11, ["True"])

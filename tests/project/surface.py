@@ -1,0 +1,100 @@
+"""Lists all that is public. `python -m tests.project.surface` rewrites surface.txt, which may only ever gain lines."""
+
+import ast
+import dataclasses
+import inspect
+from importlib import import_module
+from pathlib import Path
+
+import typer
+
+import toolgym
+from toolgym.cli import app
+from toolgym.client.asynchronous import AsyncActor, AsyncClient
+from toolgym.client.base import Actor
+from toolgym.client.remote import RemoteClient
+from toolgym.core.protocol import State
+from toolgym.core.registry import environment_names, load_catalog
+from toolgym.server.app import create_app
+from toolgym.server.sessions import Sessions
+
+PINNED = Path(__file__).with_name("surface.txt")
+MODULES = ("toolgym", "toolgym.authoring", "openenv_wrapper.client", "openenv_wrapper.data_models")
+RETURNED = (Actor, AsyncActor, AsyncClient, RemoteClient, State)  # never imported by users, but handed to them
+
+
+def parameters(name, function):
+    """A line for each, so that a new optional one only adds a line."""
+    yield f"{name}()"
+    for position, parameter in enumerate(inspect.signature(function).parameters.values()):
+        place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else position
+        need = "required" if parameter.default is parameter.empty else "optional"
+        if parameter.name != "self" and not parameter.name.startswith("_"):
+            yield f"{name}({parameter.name}) {place} {need}"
+
+
+def members(name, value, *, built_by_users=True):
+    if not inspect.isclass(value):
+        yield from parameters(name, value) if inspect.isfunction(value) else [name]
+        return
+    yield name
+    own = [base for base in value.__mro__ if base.__module__.startswith("toolgym")]
+    fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
+    for position, field in enumerate([*fields, *getattr(value, "__struct_fields__", ())]):
+        yield f"{name}.{field} {position}"
+    if built_by_users and not fields and any("__init__" in vars(base) for base in own):
+        yield from parameters(name, value.__init__)
+    for key in {key for base in own for key in vars(base) if not key.startswith(("_", "model_"))} - set(fields):
+        member = getattr(value, key, None)
+        if inspect.isroutine(member):
+            yield from parameters(f"{name}.{key}", member)
+        elif key not in getattr(value, "__struct_fields__", ()):
+            yield f"{name}.{key}"
+
+
+def python_names():
+    for module in map(import_module, MODULES):
+        for name in module.__all__:
+            yield from members(f"{module.__name__}.{name}", getattr(module, name))
+    for returned in RETURNED:
+        yield from members(f"<{returned.__name__}>", returned, built_by_users=False)
+    # Read as text, because their packages clash and can't all be imported here.
+    for path in Path(toolgym.__file__).with_name("integrations").glob("*.py"):
+        tree = ast.parse(path.read_text()).body
+        listed = [node.value for node in tree if ast.unparse(node).startswith("__all__")]
+        for node in tree:
+            if listed and getattr(node, "name", None) in ast.literal_eval(listed[0]):
+                name = f"toolgym.integrations.{path.stem}.{node.name}"
+                yield name
+                if isinstance(node, ast.FunctionDef):
+                    yield from (f"{name}({argument.arg}) {place}" for place, argument in enumerate(node.args.args))
+                    yield from (f"{name}({argument.arg}) keyword" for argument in node.args.kwonlyargs)
+
+
+def commands(name, command):
+    yield name
+    for parameter in command.params:
+        yield from (f"{name} {flag}" for flag in parameter.opts)
+    for word, child in getattr(command, "commands", {}).items():
+        yield from commands(f"{name} {word}", child)
+
+
+def environments():
+    for name in environment_names():
+        catalog = load_catalog(name)
+        yield from (f"environment {name}: suite {suite}" for suite in catalog.suite_names)
+        for tool in catalog.environment.tools:
+            yield f"environment {name}: {tool.name}"
+            yield from (f"environment {name}: {tool.name}({key})" for key in tool.input_schema["properties"])
+        routes = create_app(Sessions(catalog)).routes if name == "calendar" else catalog.environment.routes()
+        for route in routes:
+            methods = set(getattr(route, "methods", None) or ["ANY"]) - {"HEAD"}
+            yield from (f"route of {name}: {method} {route.path}" for method in methods)
+
+
+def surface():
+    return sorted({*python_names(), *commands("$ toolgym", typer.main.get_command(app)), *environments()})
+
+
+if __name__ == "__main__":
+    PINNED.write_text("\n".join(surface()) + "\n")
