@@ -101,6 +101,31 @@ def _both(old: Any, first: Any, second: Any) -> Any:
     return first if second == old else second
 
 
+class Allowance(Goal):
+    """Permits changes without asking for them."""
+
+    def edits(self, start: Start) -> Iterable[Edit]:
+        return ()
+
+    @abstractmethod
+    def covers(self, fact: Fact) -> bool: ...
+
+
+def unexcused(diff: Diff, edits: Sequence[Edit], checks: Iterable[object]) -> Diff:
+    """Without the changes that are merely allowed. Those that bear on an edit stay, for it to be judged by."""
+    allowances = [check for check in checks if isinstance(check, Allowance)]
+    if not allowances:
+        return diff
+    edited = {edit.old.source for edit in edits if edit.old}
+
+    def counts(fact: Fact) -> bool:
+        return fact.source in edited or not any(allowance.covers(fact) for allowance in allowances)
+
+    wanted = [edit for edit in edits if edit.wanted is not None]
+    added = [fact for fact in diff.added if counts(fact) or any(edit.is_met_by(fact) for edit in wanted)]
+    return Diff(list(filter(counts, diff.removed)), added)
+
+
 class _Match(NamedTuple):
     unmet: list[Edit]
     spare: list[Fact]  # added or untouched, and wanted by no edit

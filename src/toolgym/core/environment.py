@@ -61,6 +61,10 @@ class Environment(ABC, Generic[StateT]):
         """
         raise NotImplementedError
 
+    def baseline(self, start: Start, state: StateT) -> Start:
+        """What to grade from, given the state that `open` has just built: for systems whose start varies."""
+        return start
+
     def close(self, state: StateT) -> None:
         """Frees what `open` made. It is called once, perhaps while another thread is in a tool."""
 

@@ -200,6 +200,7 @@ class Episode:
         else:
             # A finalizer, so that an episode that is dropped, or under way when Python exits, leaves nothing either.
             self._release = weakref.finalize(self, self.environment.close, self.state)
+            self.start = self.environment.baseline(self.start, self.state)
 
     def _dispatch(self, tool: Tool, user: str, arguments: object, size: int) -> Reply:
         if self.task and (tool is task_finish or tool is ask_user):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from toolgym.core.changes import Diff, Edit, Goal, combined, compare, progress
+from toolgym.core.changes import Diff, Edit, Goal, combined, compare, progress, unexcused
 from toolgym.core.environment import Environment
 from toolgym.core.errors import ToolgymError
 from toolgym.core.task import Start
@@ -74,7 +74,7 @@ def grade(checks: Sequence[Check | Goal], ending: Ending) -> Grade:
 
 def _failures(checks: Sequence[Check | Goal], edits: Sequence[Edit], ending: Ending) -> list[Failure]:
     environment, finish = ending.environment, ending.finish
-    failures = compare(ending.diff, edits, environment.field_kinds)
+    failures = compare(unexcused(ending.diff, edits, checks), edits, environment.field_kinds)
     for check in (*checks, *environment.standing_checks):
         if callable(check):
             failures += check(ending)
