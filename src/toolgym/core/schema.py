@@ -12,7 +12,7 @@ Schema = dict[str, Any]
 # As a field's `json_schema_extra`: advertise a bare `object` and leave its shape to the description.
 # The model still validates it. Users pay for schema tokens on every turn, so rare objects aren't spelled out.
 OPAQUE: Schema = {"opaque": True}
-_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def portable_schema(model: type[BaseModel], *, expand_opaque: bool = False) -> Schema:
@@ -65,7 +65,7 @@ def typed(value: Any, schema: Schema) -> Any:
     if isinstance(value, list):
         return [typed(item, schema.get("items", {})) for item in value]
     if isinstance(value, str) and schema.get("type") == "boolean":
-        return _BOOLEANS.get(value.lower(), value)
+        return BOOLEANS.get(value.lower(), value)
     if (
         isinstance(value, str)
         and schema.get("type") in ("integer", "number")

@@ -22,6 +22,7 @@ from toolgym.core.seat import Seat
 from toolgym.core.task import DEFAULT_MAX_STEPS, Script, Start, Suite, Task
 from toolgym.core.toolbox import toolbox
 from toolgym.core.trajectory import Call, Finish, Reason, Step
+from toolgym.core.values import part_of
 
 FORMAT_VERSION = 1
 _REFERENCE = re.compile(r"\$\{(\d+)((?:\.[\w@-]+)*)\}")
@@ -201,10 +202,7 @@ def _filled(value: Any, results: list[Any]) -> Any:
         return [_filled(item, results) for item in value]
     if not (isinstance(value, str) and (match := _REFERENCE.fullmatch(value))):
         return value
-    found = results[int(match[1]) - 1]
     try:
-        for key in match[2].split(".")[1:]:
-            found = found[int(key) if isinstance(found, list) else key]
-    except (LookupError, TypeError, ValueError):
+        return part_of(results[int(match[1]) - 1], match[2].split(".")[1:])
+    except LookupError:
         raise ToolgymError(f"The solution's {value} is not in the result of step {match[1]}.") from None
-    return found

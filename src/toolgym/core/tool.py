@@ -13,12 +13,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from toolgym.core.errors import ToolgymError
 from toolgym.core.schema import Schema, portable_schema
-from toolgym.core.validation import explain
+from toolgym.core.validation import explain, whole_numbers
 
 StateT = TypeVar("StateT")
 
 _PORTABLE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-_whole_numbers = msgspec.json.Decoder(float_hook=lambda text: int(n) if (n := float(text)).is_integer() else n)
 
 
 class Arguments(BaseModel):
@@ -70,7 +69,7 @@ class Tool:
     def listing(self) -> dict[str, Any]:
         return {"name": self.name, "description": self.description, "input_schema": self.input_schema}
 
-    def parse(self, arguments: bytes) -> BaseModel:
+    def parse(self, arguments: bytes) -> object:
         """Validate JSON text, so that every transport is judged on the same bytes."""
         try:
             return self.arguments.model_validate_json(arguments)
@@ -79,7 +78,7 @@ class Tool:
         # JSON has one number type, and some providers write 10 as 10.0.
         if any(fault["type"] == "int_type" and isinstance(fault["input"], float) for fault in faults):
             try:
-                return self.arguments.model_validate_json(msgspec.json.encode(_whole_numbers.decode(arguments)))
+                return self.arguments.model_validate_json(msgspec.json.encode(whole_numbers.decode(arguments)))
             except ValidationError as error:
                 faults = error.errors(include_url=False)
             except msgspec.DecodeError:
@@ -91,8 +90,12 @@ def tool(*, writes: bool, route: str | None = None) -> Callable[[Callable[[Conte
     """Declare `def name(ctx, args: Model)` as a tool. Its docstring is what the agent reads."""
 
     def declare(function: Callable[[Context[Any], Any], object]) -> Tool:
-        _, parameter = inspect.signature(function).parameters
-        description = " ".join((function.__doc__ or "").split())
-        return Tool(function.__name__, description, get_type_hints(function)[parameter], function, writes, route)
+        name, parameters = function.__name__, list(inspect.signature(function).parameters)
+        model = get_type_hints(function).get(parameters[1]) if len(parameters) == 2 else None
+        if inspect.iscoroutinefunction(function) or not (isinstance(model, type) and issubclass(model, BaseModel)):
+            raise ToolgymError(
+                f"Write the tool as `def {name}(ctx, args: Model)`, not async, where Model is a class of Arguments."
+            )
+        return Tool(name, " ".join((function.__doc__ or "").split()), model, function, writes, route)
 
     return declare

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec import json
 from pydantic_core import ErrorDetails
 
 from toolgym.core.errors import ToolError, bad_format, clip, near_name
 from toolgym.core.schema import Schema, schema_at
 
+whole_numbers = json.Decoder(float_hook=lambda text: int(n) if (n := float(text)).is_integer() else n)
 _MOST_FAULTS = 50
-_JSON_TYPES = {
+JSON_TYPES = {
     bool: "boolean",
     int: "integer",
     float: "number",
@@ -85,7 +87,7 @@ def _format_error(faults: list[ErrorDetails]) -> ToolError:
 
 
 def _invalid_field(field: str, schema: Schema, fault: ErrorDetails) -> tuple[dict[str, str], str]:
-    expected, received = schema.get("type"), _JSON_TYPES.get(type(fault["input"]), "value")
+    expected, received = schema.get("type"), JSON_TYPES.get(type(fault["input"]), "value")
     if expected and fault["type"].endswith("_type"):
         shape = f" with the keys {', '.join(schema['properties'])}" if "properties" in schema else ""
         entry = {"field": field, "expected_type": expected, "received_type": received}
