@@ -1,0 +1,1 @@
+"""Any MCP server as an environment, from a short file."""

@@ -1,0 +1,118 @@
+"""A folder as records: its files, its folders, and the rows of its SQLite databases."""
+
+import hashlib
+import os
+import sqlite3
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from toolgym.core.changes import Diff, Fact
+from toolgym.core.errors import clip
+from toolgym.core.record_checks import matches_path
+from toolgym.core.records import FIELDS, ID, Bulky, Fields, Records, collection_of, record
+from toolgym.envs.bridge import databases
+
+FILES, FOLDERS = "files", "folders"
+CONTENT, TYPE = "content", "(type)"
+LONGEST_TEXT = 1 << 20  # a larger file is known by its digest
+
+
+def walk(root: Path, ignore: Sequence[str] = ()) -> Iterator[tuple[str, Path, int]]:
+    """Each entry's name below the root, path and mode. Links are not followed."""
+    pending = [root]
+    for folder in pending:
+        names = []
+        with suppress(OSError):
+            names = sorted(os.listdir(folder))  # noqa: PTH208
+        for path in map(folder.joinpath, names):
+            name = clip(path.relative_to(root).as_posix(), 4096)
+            try:
+                mode = path.lstat().st_mode
+            except OSError:
+                continue  # the server has just removed it
+            if not matches_path(name, ignore):
+                yield name, path, mode
+                pending += [path] if stat.S_ISDIR(mode) else []
+
+
+def read_folder(root: Path, ignore: Sequence[str], mask: Callable[[str], str], timeout: float) -> dict[str, list[Fact]]:
+    found: dict[str, list[Fact]] = {FILES: [], FOLDERS: []}
+    for name, path, mode in walk(root, ignore):
+        if stat.S_ISDIR(mode):
+            found[FOLDERS].append(record(FOLDERS, "a folder", name))
+        elif name.endswith(databases.SIDE_FILES) and name.rpartition("-")[0] in found:
+            continue
+        elif stat.S_ISREG(mode) and (tables := _database(name, path, timeout)):
+            found |= tables
+        else:
+            content, kind = _content(path, mode, mask)
+            fields = Fields({CONTENT: content, TYPE: kind, FIELDS: frozenset({CONTENT}), ID: name})
+            found[FILES].append(Fact(FILES, fields, file_label(name), f"{FILES}/{name}"))
+    return found
+
+
+def file_label(name: str) -> str:
+    return f"the file '{name}'"
+
+
+def without_implied_folders(diff: Diff, before: Records, after: Records) -> Diff:
+    """A folder that comes or goes with what is in it is no change of its own."""
+
+    def own(facts: list[Fact], records: Records) -> list[Fact]:
+        if not any(fact.kind == FOLDERS for fact in facts):
+            return facts
+        names = [*records, *(str(fact.fields[ID]) for kind in (FILES, FOLDERS) for fact in records[kind])]
+        holding = {name.rpartition("/")[0] for name in names}
+        return [fact for fact in facts if fact.kind != FOLDERS or fact.fields[ID] not in holding]
+
+    return Diff(own(diff.removed, before), own(diff.added, after))
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _database(name: str, path: Path, timeout: float) -> dict[str, list[Fact]] | None:
+    """By its rows, since its bytes change with every transaction. A damaged one is a file like any other."""
+    try:
+        with path.open("rb") as file:
+            if file.read(len(databases.HEADER)) != databases.HEADER:
+                return None
+        definitions, tables = databases.contents(path, timeout)
+    except (OSError, sqlite3.Error):
+        return None
+    return {name: collection_of(name, definitions)} | {
+        f"{name}/{table}": [record(f"{name}/{table}", row, key, index) for index, (key, row) in enumerate(rows)]
+        for table, rows in tables.items()
+    }
+
+
+def _content(path: Path, mode: int, mask: Callable[[str], str]) -> tuple[Bulky, str]:
+    kind = "executable" if mode & stat.S_IXUSR else "file"
+    try:
+        if stat.S_ISLNK(mode):
+            text, kind = mask(f"a link to {clip(str(path.readlink()), 4096)}"), "link"
+        elif not stat.S_ISREG(mode):
+            text, kind = "a pipe, socket or device", "special"  # opening it could block
+        elif (size := path.stat().st_size) > LONGEST_TEXT:
+            text = f"{size:,} bytes, with the SHA-256 {digest_of(path)}"
+        else:
+            data = path.read_bytes()
+            try:
+                text = mask(data.decode())
+            except UnicodeDecodeError:
+                return Bulky(hashlib.sha256(data).digest(), mask(_legible(data))), kind
+    except OSError as error:
+        text, kind = f"unreadable: {error.strerror}", "unreadable"
+    return Bulky(text, text.removeprefix("\ufeff")), kind
+
+
+def _legible(data: bytes) -> str:
+    """Text as Windows saves it, or else a description."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data.decode("utf-16", errors="replace")
+    binary = f"{len(data):,} bytes, with the SHA-256 {hashlib.sha256(data).hexdigest()}"
+    return binary if b"\0" in data else data.decode("cp1252", errors="replace")

@@ -1,0 +1,121 @@
+"""Reads a bridge file. The server is started once, to list its tools and to prove the file against them."""
+
+import os
+import stat
+from contextlib import closing
+from hashlib import blake2b
+from pathlib import Path
+
+from msgspec import json
+
+from toolgym.core.documents import Document
+from toolgym.core.errors import EnvironmentFailure
+from toolgym.core.record_checks import refuse_overlaps
+from toolgym.core.registry import Catalog
+from toolgym.core.secrets import redacted
+from toolgym.core.task import Suite
+from toolgym.core.task_file import read_tasks
+from toolgym.core.toolbox import TASK_TOOLS
+from toolgym.envs.bridge.bridge_file import BridgeFile, parse_bridge_file, variables_in
+from toolgym.envs.bridge.environment import Bridge
+from toolgym.envs.bridge.files import FILES, FOLDERS, digest_of, walk
+from toolgym.envs.bridge.readings import read_watch
+from toolgym.envs.bridge.tools import BridgedTool, bridged, checked_call, find_tool
+from toolgym.envs.bridge.workspace import Recipe, Workspace
+
+# One command reads its suite several times, and a trainer once for each worker.
+_loaded: dict[Path, tuple[object, Catalog]] = {}
+
+
+def load_bridge(document: Document) -> Catalog:
+    file, path = parse_bridge_file(document), Path(document.name).resolve()
+    fixture = _fixture(document.at("fixture"), path) if file.fixture else None
+    content = [document.data, _manifest(fixture, document.at("fixture")) if fixture else None]
+    values = {name: os.environ.get(name, "").strip() for name, _ in variables_in(document)}
+    if path not in _loaded or _loaded[path][0] != (content, values):
+        secrets = [value for value in values.values() if redacted(value) != value]
+        recipe = Recipe(file.name or path.stem, file, path.parent, fixture, secrets)
+        bridge = _bridge(document, recipe)
+        listing = [tool.listing() for tool in bridge.tools]
+        bridge.version = blake2b(json.encode([content, listing], order="sorted"), digest_size=6).hexdigest()
+        _loaded[path] = (content, values), Catalog(bridge, _suite(document, bridge) if file.tasks else None)
+    return _loaded[path][1]
+
+
+def _bridge(document: Document, recipe: Recipe) -> Bridge:
+    file = recipe.file
+    with closing(Workspace(recipe)) as first:
+        try:
+            first.start()
+            tools = [bridged(listed, file.readOnly) for listed in first.list_tools()]
+        except EnvironmentFailure as error:
+            raise document.at("server").error(f"{error}{_misplaced(recipe)}") from None
+        for index, name in enumerate(file.readOnly):
+            find_tool(tools, name, document.at("readOnly", index))
+        setup = [
+            checked_call(find_tool(tools, name, document.at("setup", index)), document.at("setup", index, name))
+            for index, named in enumerate(file.setup)
+            for name in named
+        ]
+        for name in {FILES, FOLDERS} & file.watch.keys():
+            raise document.at("watch", name).error("this name stands for the episode's folder. Choose another")
+        watches = [read_watch(name, document.at("watch", name), tools) for name in file.watch]
+        try:
+            return Bridge(recipe, first, tools, _offered(tools, file, document), setup, watches)
+        except EnvironmentFailure as error:
+            raise document.at("setup" if "`setup`" in str(error) else "watch").error(str(error)) from None
+
+
+def _suite(document: Document, bridge: Bridge) -> Suite:
+    tasks = read_tasks(bridge, bridge.free_play(), document.at("tasks"))
+    if bridge.isolated:
+        refuse_overlaps(tasks, document.at("tasks"))
+    return Suite(document.name, bridge.version, tasks)
+
+
+def _offered(tools: list[BridgedTool], file: BridgeFile, document: Document) -> list[BridgedTool]:
+    if file.tools is not None:
+        tools = [find_tool(tools, name, document.at("tools", index)) for index, name in enumerate(file.tools)]
+    if not tools:
+        raise document.at("tools").error("there are no tools to offer. Check the server, and this list")
+    taken = {tool.name for tool in TASK_TOOLS}
+    for tool in tools:
+        if tool.name in taken:
+            raise document.at("tools").error(f"two tools would be named '{tool.name}'. List the tools without one")
+        taken.add(tool.name)
+    return tools
+
+
+def _fixture(place: Document, bridge_file: Path) -> Path:
+    folder = place.file().resolve()
+    if not folder.is_dir():
+        raise place.error(f"there is no folder {folder}. Give its path from this file's folder")
+    if bridge_file.is_relative_to(folder):
+        raise place.error("this folder holds the bridge file, so the agent could read the checks. Use a subfolder")
+    return folder
+
+
+def _manifest(fixture: Path, place: Document) -> dict[str, str]:
+    entries = {}
+    for name, path, mode in walk(fixture):
+        if stat.S_ISLNK(mode):
+            if path.readlink().is_absolute() or not Path(os.path.realpath(path)).is_relative_to(fixture):
+                raise place.error(
+                    f"the link {name} leads out of an episode's copy, to what all would share. Replace it"
+                )
+            entries[name] = str(path.readlink())
+        else:
+            try:
+                entries[name] = digest_of(path) if stat.S_ISREG(mode) else ""
+            except OSError as error:
+                raise place.error(f"cannot read {name}: {error.strerror}. Check its permissions") from None
+    return entries
+
+
+def _misplaced(recipe: Recipe) -> str:
+    """The usual reason why a server of one's own doesn't start."""
+    server = recipe.file.server
+    for word in [*(server.command or ())[1:], *server.args]:
+        if not os.path.isabs(word) and os.path.isfile(recipe.here / word):  # noqa: PTH113, PTH117
+            return f" Commands run in the episode's folder: write ${{here}}/{word} for the file beside this one."
+    return ""
