@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from toolgym.cli import compare, evaluate, export, mcp, play, replay, report, serve, tasks, world
+from toolgym.cli import check, compare, evaluate, export, init, mcp, play, replay, report, serve, tasks, world
 from toolgym.core.errors import ToolgymError
 from toolgym.core.text import inert
 
@@ -21,6 +21,8 @@ app = typer.Typer(
 app.command("eval")(evaluate.evaluate)
 for command in (report.report, compare.compare, replay.replay, export.export, play.play, serve.serve, mcp.mcp):
     app.command()(command)
+app.command()(init.init)
+app.command()(check.check)
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(world.app, name="world")
 

@@ -1,0 +1,81 @@
+"""Runs a folder's `environment.py`, and reads the tasks beside it."""
+
+import sys
+import threading
+import traceback
+from contextlib import redirect_stdout
+from dataclasses import replace
+from hashlib import blake2b
+from pathlib import Path
+from types import ModuleType
+
+from toolgym import authoring
+from toolgym.core.documents import read_bytes, read_document
+from toolgym.core.errors import ToolgymError, clip
+from toolgym.core.record_checks import refuse_overlaps
+from toolgym.core.registry import Catalog
+from toolgym.core.task_file import load_task_file
+from toolgym.envs.folder.environment import FolderEnvironment
+
+_TASK_FILES = ("tasks.yaml", "tasks.yml", "tasks.json")
+_loaded: dict[str, FolderEnvironment] = {}
+_loading = threading.RLock()
+
+
+def load_folder(program: Path) -> Catalog:
+    folder = program.parent
+    environment = _environment(program)
+    path = next((folder / name for name in _TASK_FILES if (folder / name).is_file()), None)
+    if path is None:
+        return Catalog(environment)
+    document = read_document(path)
+    _, suite = load_task_file(document, lambda _: environment)
+    refuse_overlaps(suite.tasks, document.at("tasks"))
+    return Catalog(environment, replace(suite, name=str(folder.resolve() if folder == Path() else folder)))
+
+
+def _environment(program: Path) -> FolderEnvironment:
+    """The program runs once, unless it is edited."""
+    folder = program.parent.resolve()
+    sources = [read_bytes(path) for path in sorted(folder.glob("*.py")) if not path.name.startswith("test_")]
+    code = b"\0".join(sources).replace(b"\r\n", b"\n")
+    name = f"toolgym_folder_{blake2b(bytes(folder) + code, digest_size=8).hexdigest()}"
+    with _loading:
+        if name not in _loaded:
+            module = _run(program, name)
+            declared = getattr(module, "environment", None)
+            if not isinstance(declared, authoring.Environment):
+                raise ToolgymError(f"{program}: add `environment = Environment(tools=[...], state=...)` at its end.")
+            try:
+                _loaded[name] = FolderEnvironment(declared, folder.name, module.__doc__ or "", code)
+            except ToolgymError as error:
+                raise ToolgymError(f"{program}: {error}") from None
+        return _loaded[name]
+
+
+def _run(program: Path, name: str) -> ModuleType:
+    """As a package, so that it can import the files beside it either way."""
+    path = program.resolve()
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__, module.__package__, module.__path__ = str(path), name, [str(path.parent)]
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    try:
+        with redirect_stdout(sys.stderr):  # standard output may be carrying JSON or MCP
+            exec(compile(read_bytes(path), path, "exec", dont_inherit=True), module.__dict__)
+    except (Exception, SystemExit) as error:
+        del sys.modules[name]
+        raise ToolgymError(_located(error, program)) from error
+    return module
+
+
+def _located(error: BaseException, program: Path) -> str:
+    """By the last line of the folder's own code that was running."""
+    folder = program.parent.resolve()
+    places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    what = str(error) if isinstance(error, ToolgymError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError):
+        places.append((error.filename or "", error.lineno))
+        what = f"not valid Python: {error.msg}"
+    own = [f"{program.with_name(Path(file).name)}:{line}" for file, line in places if Path(file).parent == folder]
+    return f"{own[-1] if own else program}: {clip(what, 500)}"
