@@ -2,8 +2,11 @@
 
 import shlex
 import sys
+from contextlib import closing, redirect_stdout
+from hashlib import blake2b
+from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from msgspec import DecodeError, Struct, json, to_builtins
@@ -14,12 +17,15 @@ from toolgym.core.errors import ToolgymError, unknown
 from toolgym.core.text import inert
 
 if TYPE_CHECKING:
-    from toolgym.core.episode import Episode
+    from toolgym.core.environment import Environment
+    from toolgym.core.episode import Episode, Reply
+    from toolgym.core.task import Start, Task
 
 _DEFAULT_SESSION = Path(".toolgym/play.json")
 _HOW = """Call a tool:         {play} TOOL '{{"name": "value"}}'
 List the tools:      {play} --tools
 See one's arguments: {play} --tools TOOL"""
+_INSTEAD = "`play` makes the earlier calls again each time; `toolgym mcp` and `toolgym serve` keep an episode open."
 
 
 class _Game(Struct):
@@ -27,6 +33,7 @@ class _Game(Struct):
     suite: str | None
     world: str | None
     calls: list[tuple[str, str]] = []
+    replies: list[str] = []  # a digest of each, to notice an environment that doesn't repeat itself
 
 
 def play(
@@ -35,10 +42,12 @@ def play(
         str, typer.Argument(help="Its arguments as JSON, or - to read them from standard input.")
     ] = "{}",
     task: Annotated[str | None, typer.Option(metavar="ID", help="Start this task.")] = None,
-    suite: Annotated[str | None, typer.Option(help="The suite or task file that has the task.")] = None,
+    suite: Annotated[
+        str | None, typer.Option("--env", "--suite", metavar="ENV", help="An environment or suite: a name, or a path.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="Start the training task with this seed.")] = None,
     world: Annotated[Path | None, typer.Option(metavar="FILE", help="Start free play in this world.")] = None,
-    free: Annotated[bool, typer.Option("--free", help="Start free play in the bundled world.")] = False,
+    free: Annotated[bool, typer.Option("--free", help="Start free play in the environment's own world.")] = False,
     tools: Annotated[bool, typer.Option("--tools", help="List the tools, or describe the one named.")] = False,
     session: Annotated[
         Path, typer.Option(envvar="TOOLGYM_SESSION", help="The file that keeps the episode.")
@@ -46,44 +55,75 @@ def play(
     as_json: AsJson = False,
 ) -> None:
     """Play one episode from the shell, a call at a time. With no arguments, show where it stands."""
+    from toolgym.core.registry import anchored
+
     task = f"seed-{seed}" if seed is not None else task
-    starting = bool(task or world or free or not session.exists())
-    game = _Game(task, _anchored(suite), str(world.resolve()) if world else None) if starting else _load(session)
-    episode = _replayed(game)
-    if tools:
-        _describe(episode, tool, as_json)
-    elif tool:
-        game.calls.append((tool, sys.stdin.read() if arguments == "-" else arguments))
-        reply = episode.call(episode.start.user, *game.calls[-1])
-        game.calls[-1] = (tool, game.calls[-1][1].encode(errors="replace").decode())
-        print_json({"result": reply.result, **_standing(episode)} if as_json else reply.result)
-    elif as_json:
-        print_json({"prompt": episode.prompt, **_standing(episode)})
-    else:
-        command = "toolgym play" + f" --session {shlex.quote(str(session))}" * (session != _DEFAULT_SESSION)
-        _say(f"{episode.prompt}\n\n{_HOW.format(play=command)}")
+    game = _Game(task, suite and anchored(suite), str(world.resolve()) if world else None)
+    if not (task or world or free) and session.exists():
+        stored = _load(session)
+        game = stored if game.suite in (None, stored.suite) else game
+    with closing(_replayed(game)) as episode:
+        if tools:
+            _describe(episode, tool, as_json)
+        elif tool:
+            text = sys.stdin.read() if arguments == "-" else arguments
+            game.calls.append((_storable(tool), _storable(text)))
+            reply = _call(episode, *game.calls[-1])
+            game.replies.append(_digest(reply))
+            print_json({"result": reply.result, **_standing(episode)} if as_json else reply.result)
+        elif as_json:
+            print_json({"prompt": episode.prompt, **_standing(episode)})
+        else:
+            command = "toolgym play" + f" --session {shlex.quote(str(session))}" * (session != _DEFAULT_SESSION)
+            _say(f"{episode.prompt}\n\n{_HOW.format(play=command)}".lstrip())
     with output(session) as stream:
         stream.write(json.encode(game).decode())
     if episode.grade and not (as_json or tools):
         print(verdict(episode.grade))
 
 
-def _replayed(game: _Game) -> "Episode":
+def _origin(game: _Game) -> "tuple[Environment[Any], Task | Start]":
     from toolgym.core.documents import read_document
-    from toolgym.core.episode import Episode
-    from toolgym.core.registry import DEFAULT_ENVIRONMENT, load_environment
+    from toolgym.core.registry import DEFAULT_ENVIRONMENT, environment_names, is_path, load_catalog, load_suite
 
+    world = Path(game.world) if game.world else None
     if game.task:
-        episode = Episode(*find_task(game.task, game.suite))
-    else:
-        environment = load_environment(DEFAULT_ENVIRONMENT)
-        episode = Episode(
-            environment,
-            environment.load_world(read_document(Path(game.world))) if game.world else environment.free_play(),
-        )
-    for name, arguments in game.calls:
-        episode.call(episode.start.user, name, arguments)
+        return find_task(game.task, game.suite, world)
+    name = game.suite or DEFAULT_ENVIRONMENT
+    environment = (
+        load_catalog(name).environment if is_path(name) or name in environment_names() else load_suite(name)[0]
+    )
+    return environment, environment.load_world(read_document(world)) if world else environment.free_play()
+
+
+def _replayed(game: _Game) -> "Episode":
+    from toolgym.core.episode import Episode
+
+    environment, origin = _origin(game)
+    if not environment.replayable:
+        raise ToolgymError(f"The environment '{environment.name}' cannot be replayed exactly. {_INSTEAD}")
+    episode = Episode(environment, origin)
+    if episode.done and episode.crash:
+        raise ToolgymError(episode.crash)
+    for number, ((name, arguments), digest) in enumerate(zip_longest(game.calls, game.replies), start=1):
+        if _digest(_call(episode, name, arguments)) != digest:
+            raise ToolgymError(
+                f"Call {number}, to {name}, gave another result when it was made again: the environment has been "
+                f"edited, or is not deterministic. {_INSTEAD}"
+            )
     return episode
+
+
+def _call(episode: "Episode", name: str, arguments: str) -> "Reply":
+    with redirect_stdout(sys.stderr):  # a user's own tool may print
+        reply = episode.call(episode.start.user, name, arguments)
+    if episode.crash:
+        raise ToolgymError(episode.crash)
+    return reply
+
+
+def _digest(reply: "Reply") -> str:
+    return blake2b(reply.result, digest_size=8).hexdigest()
 
 
 def _describe(episode: "Episode", name: str | None, as_json: bool) -> None:
@@ -107,9 +147,8 @@ def _load(session: Path) -> _Game:
         raise ToolgymError(f"{session} holds no episode. Start one with --task, --seed, --world or --free.") from None
 
 
-def _anchored(name: str | None) -> str | None:
-    """So that the episode goes on after a change of directory."""
-    return str(Path(name).resolve()) if name and Path(name).exists() else name
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def _say(text: str) -> None:
