@@ -3,7 +3,7 @@ PYTHON ?= python3
 PEERS ?= .venv-peers
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet
-PEER_NAMES := openenv inspect verifiers transformers
+PEER_NAMES := openenv inspect verifiers mcp-git transformers
 
 .PHONY: demo test lint peers bench docs constraints
 
@@ -43,6 +43,12 @@ $(BIN)/uv:
 
 .venv/dev: .venv/base
 	$(INSTALL) --python $(BIN)/python -c constraints.txt -e '.[anthropic,google,cluster,gymnasium]' --group dev
+	touch $@
+
+# A server that the bridge wraps. Each episode starts it, so its bytecode is compiled beforehand.
+$(PEERS)/mcp-git/ready: requirements/mcp-git.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(INSTALL) --python $(@D)/bin/python --compile-bytecode -r $<
 	touch $@
 
 $(PEERS)/%/ready: requirements/%.txt pyproject.toml | $(BIN)/uv
