@@ -5,7 +5,7 @@ briefing: The repository is at /episode.
 server:
   command: mcp-server-git --repository ${folder}
   env:  # your own configuration stays out, and fixed dates give commits the same ids every time
-    GIT_CONFIG_GLOBAL: /dev/null
+    HOME: ${folder}
     GIT_CONFIG_NOSYSTEM: 1
     GIT_AUTHOR_NAME: Ana Ruiz
     GIT_AUTHOR_EMAIL: ana@example.com
@@ -13,7 +13,6 @@ server:
     GIT_COMMITTER_NAME: Ana Ruiz
     GIT_COMMITTER_EMAIL: ana@example.com
     GIT_COMMITTER_DATE: 1804240800 +0000
-    HOME: ${folder}/.git
 fixture: project
 prepare:
   - sh ${here}/git-history.sh

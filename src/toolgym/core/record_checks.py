@@ -35,6 +35,9 @@ class _Change(_Removal):
     to: Any
 
 
+_ENTRIES: dict[str, type[_Collection]] = {"creates": _Creation, "changes": _Change, "removes": _Removal}
+
+
 def wanting(expected: Expectation) -> Where:
     return Where(expected.wording() or "anything", lambda value: expected.holds(data_of(value)))
 
@@ -97,8 +100,8 @@ def record_check(
     """If the start is not `fixed`, only an episode can tell whether a check fits it."""
     collections = list(records_of(start))
     if name == "mayChange":
-        return _MayChange(place.parse(Texts))  # type: ignore[arg-type]
-    entry = place.parse({"creates": _Creation, "changes": _Change, "removes": _Removal}[name])
+        return _MayChange(place.parse(Texts))
+    entry = place.parse(_ENTRIES[name])
     if entry.collection not in collections:
         guess = near_name(entry.collection, collections)
         advice = f"Did you mean '{guess}'?" if guess else f"Choose from: {', '.join(collections) or 'none'}"

@@ -175,6 +175,8 @@ def _known_tool(environment: Environment[Any], name: str, place: Document) -> Sc
         return toolbox(environment, None, in_task=True)[name].full_schema
     except ToolError as error:
         raise place.error(f"{error.message} {error.remediation[0]}") from None
+    except ToolgymError:
+        return {}  # the schema's own fault, which is reported where tools are listed or checked
 
 
 def _solution(environment: Environment[Any], listed: list[dict[str, Any]], place: Document) -> Script:

@@ -56,7 +56,7 @@ class _File(Goal):
             test = content.test
             content = Where(content.description, lambda found: test(found) and "the SHA-256" not in data_of(found)[:60])
         kind = old.fields[TYPE] if old else Where("a file", lambda found: found in ("file", "executable"))
-        return [Edit(FILES, label, old, {ID: self.path, CONTENT: content, TYPE: kind})]
+        return [Edit(FILES, label, old, {**(old.fields if old else {}), ID: self.path, CONTENT: content, TYPE: kind})]
 
     def _existing(self, start: Start, path: str, key: str) -> Fact:
         if fact := _file_at(start, path):

@@ -29,23 +29,23 @@ class Bridge(Environment[Workspace]):
     def __init__(
         self,
         recipe: Recipe,
-        first: Workspace,
+        instructions: str,
         server_tools: list[BridgedTool],
         offered: Sequence[BridgedTool],
         setup: Sequence[Call],
         watches: Sequence[Watch],
     ) -> None:
-        """`first` is a started workspace, from which it learns how episodes begin."""
         file = recipe.file
         self._recipe, self._server_tools, self._setup, self._watches = recipe, server_tools, setup, watches
         self.name, self.description, self.tools = recipe.name, file.description, offered
         self.isolated = file.server.url is None
         self.replayable = self.isolated and file.replayable is not False
-        self._briefing = "\n\n".join(filter(None, (file.briefing.strip(), first.instructions.strip())))
-        records: Records = {name: [] for name in (FILES, FOLDERS, *file.watch)}
-        if self.isolated:  # merely reading the file must not write to a shared server
-            records = self._begin(first).before
-        self._start = Start(records, "user", int(time.time()))
+        self._briefing = "\n\n".join(filter(None, (file.briefing.strip(), instructions.strip())))
+        self._start = Start({name: [] for name in (FILES, FOLDERS, *file.watch)}, "user", int(time.time()))
+
+    def learn_start(self, workspace: Workspace) -> None:
+        """From a workspace that has been set up, so that tasks can be held to how episodes begin."""
+        self._start = replace(self._start, state=self._read(workspace, at_start=True))
 
     def free_play(self) -> Start:
         return self._start
@@ -56,11 +56,14 @@ class Bridge(Environment[Workspace]):
     def open(self, start: Start) -> Workspace:
         workspace = Workspace(self._recipe)
         try:
+            workspace.prepare()
             workspace.start()
-            return self._begin(workspace)
+            workspace.set_up(self._setup)
+            workspace.before = self._read(workspace, at_start=True)
         except BaseException:
             workspace.close()
             raise
+        return workspace
 
     def baseline(self, start: Start, state: Workspace) -> Start:
         return replace(start, state=state.before)
@@ -84,11 +87,6 @@ class Bridge(Environment[Workspace]):
         if name in RECORD_CHECKS:
             return record_check(name, document, start, lambda begun: begun.state, fixed=self.isolated)
         raise unknown_check(name, document, ("file", *READING_CHECKS))
-
-    def _begin(self, workspace: Workspace) -> Workspace:
-        workspace.set_up(self._setup)
-        workspace.before = self._read(workspace, at_start=True)
-        return workspace
 
     def _read(self, workspace: Workspace, *, at_start: bool = False) -> Records:
         watched = {}

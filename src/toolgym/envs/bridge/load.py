@@ -2,7 +2,8 @@
 
 import os
 import stat
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from hashlib import blake2b
 from pathlib import Path
 
@@ -45,11 +46,11 @@ def load_bridge(document: Document) -> Catalog:
 def _bridge(document: Document, recipe: Recipe) -> Bridge:
     file = recipe.file
     with closing(Workspace(recipe)) as first:
-        try:
+        with _blaming(document.at("prepare" if file.prepare else "fixture"), file.prepare, recipe.here):
+            first.prepare()
+        with _blaming(document.at("server"), [[*(file.server.command or ()), *file.server.args]], recipe.here):
             first.start()
             tools = [bridged(listed, file.readOnly) for listed in first.list_tools()]
-        except EnvironmentFailure as error:
-            raise document.at("server").error(f"{error}{_misplaced(recipe)}") from None
         for index, name in enumerate(file.readOnly):
             find_tool(tools, name, document.at("readOnly", index))
         setup = [
@@ -60,10 +61,25 @@ def _bridge(document: Document, recipe: Recipe) -> Bridge:
         for name in {FILES, FOLDERS} & file.watch.keys():
             raise document.at("watch", name).error("this name stands for the episode's folder. Choose another")
         watches = [read_watch(name, document.at("watch", name), tools) for name in file.watch]
-        try:
-            return Bridge(recipe, first, tools, _offered(tools, file, document), setup, watches)
-        except EnvironmentFailure as error:
-            raise document.at("setup" if "`setup`" in str(error) else "watch").error(str(error)) from None
+        bridge = Bridge(recipe, first.instructions, tools, _offered(tools, file, document), setup, watches)
+        if bridge.isolated:  # merely reading the file must not write to a shared server
+            with _blaming(document.at("setup"), [], recipe.here):
+                first.set_up(setup)
+            with _blaming(document.at("watch"), [], recipe.here):
+                bridge.learn_start(first)
+        return bridge
+
+
+@contextmanager
+def _blaming(place: Document, commands: list[list[str]], here: Path) -> Iterator[None]:
+    """Points a failure at a line, with the usual reason why a script of one's own doesn't start."""
+    try:
+        yield
+    except EnvironmentFailure as error:
+        words = (word for command in commands for word in command[1:] if not Path(word).is_absolute())
+        beside = next((word for word in words if os.path.isfile(here / word)), None)  # noqa: PTH113
+        hint = f" Commands run in the episode's folder: write ${{here}}/{beside} for the file beside this one."
+        raise place.error(f"{error}{hint if beside else ''}") from None
 
 
 def _suite(document: Document, bridge: Bridge) -> Suite:
@@ -110,12 +126,3 @@ def _manifest(fixture: Path, place: Document) -> dict[str, str]:
             except OSError as error:
                 raise place.error(f"cannot read {name}: {error.strerror}. Check its permissions") from None
     return entries
-
-
-def _misplaced(recipe: Recipe) -> str:
-    """The usual reason why a server of one's own doesn't start."""
-    server = recipe.file.server
-    for word in [*(server.command or ())[1:], *server.args]:
-        if not os.path.isabs(word) and os.path.isfile(recipe.here / word):  # noqa: PTH113, PTH117
-            return f" Commands run in the episode's folder: write ${{here}}/{word} for the file beside this one."
-    return ""

@@ -15,6 +15,7 @@ from toolgym.core.errors import clip
 from toolgym.core.schema import Schema, schema_at
 from toolgym.core.validation import JSON_TYPES, explain, unreadable_arguments, whole_numbers
 
+_MAX_DEPTH = 64  # deeper could crash a server, which would turn the agent's failure into an error
 _Location = tuple[int | str, ...]
 # jsonschema's own messages start with the whole value, which may be a megabyte long.
 _RULES = {
@@ -82,7 +83,7 @@ class Validator:
                 yield self._wrong_type(location, value, rule)
             else:
                 wording = _RULES.get(str(error.validator), f"it breaks the rule {error.validator}: {{}}")
-                yield _fault("value_error", location, wording.format(clip(json.encode(rule).decode(), 300)), value)
+                yield _fault("value_error", location, wording.format(_shown(rule)), value)
 
     def _nearest_option(self, error: ValidationError) -> list[ErrorDetails]:
         options: dict[object, list[ValidationError]] = {}
@@ -99,6 +100,10 @@ class Validator:
                 fitting.append(causes)
         if not fitting:
             return [self._wrong_type(tuple(error.absolute_path), error.instance, types)]
+        firsts = [causes[0] for causes in fitting]
+        if all(cause.validator == "const" and not cause.relative_path for cause in firsts):
+            problem = _RULES["enum"].format(_shown([cause.validator_value for cause in firsts]))
+            return [_fault("value_error", tuple(error.absolute_path), problem, error.instance)]
         # A constant that differs is most likely the tag of another option.
         nearest = min(fitting, key=lambda causes: (sum(cause.validator == "const" for cause in causes), len(causes)))
         return list(self._faults(nearest))
@@ -112,6 +117,19 @@ class Validator:
 
 def _fault(kind: str, location: _Location, problem: str = "", value: Any = None) -> ErrorDetails:
     return {"type": kind, "loc": location, "msg": problem, "input": value}
+
+
+def _shown(rule: object) -> str:
+    return clip(json.encode(rule).decode(), 300)
+
+
+def _nests_too_deeply(arguments: dict[str, Any]) -> bool:
+    level: list[Any] = [arguments]
+    for _ in range(_MAX_DEPTH):
+        items = (item for part in level for item in (part.values() if isinstance(part, dict) else part))
+        if not (level := [item for item in items if isinstance(item, dict | list)]):
+            return False
+    return True
 
 
 def _extras(schema: Any, value: dict[str, Any]) -> Iterator[str]:

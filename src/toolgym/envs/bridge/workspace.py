@@ -64,7 +64,7 @@ class Workspace:
         self._calling, self._copies = threading.Lock(), count()
         self._broken: str | None = None
 
-    def start(self) -> None:
+    def prepare(self) -> None:
         fixture = self.recipe.fixture
         try:
             (self._scratch.path / "tmp").mkdir()
@@ -74,6 +74,8 @@ class Workspace:
         for command in self.recipe.file.prepare:
             if (output := self.run(command)).status:
                 raise EnvironmentFailure(f"The command `{' '.join(command)}` in `prepare` {output.complaint()}")
+
+    def start(self) -> None:
         self._transport = self._connect()
         self._client = Client(self._transport)
         with self._talking():
@@ -90,7 +92,7 @@ class Workspace:
     def list_tools(self) -> list[ListedTool]:
         with self._talking():
             return [
-                ListedTool(tool.name, *self.masked([tool.description, tool.inputSchema]), tool.annotations)
+                ListedTool(tool.name, self.masked(tool.description), self.masked(tool.inputSchema), tool.annotations)
                 for tool in self._client.list_tools()
             ]
 
