@@ -1,0 +1,65 @@
+"""The example files, against servers that we did not write."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+
+from tests.support.processes import ROOT, peer
+from toolgym.core.episode import Episode
+from toolgym.core.proof import play
+from toolgym.core.registry import load_catalog
+from toolgym.core.trajectory import Finish
+
+pytestmark = pytest.mark.usefixtures("bench")
+REPOSITORY = {"repo_path": "/episode"}
+
+
+def example(name, monkeypatch):
+    program = peer(f"mcp-{name}", f"mcp-server-{name}")
+    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+    return load_catalog(str(ROOT / "examples" / "bridges" / f"{name}.yaml"))
+
+
+@pytest.mark.parametrize("name", ["git", "filesystem"])
+def test_with_eight_episodes_open_the_reference_passes_all_and_doing_nothing_none(name, monkeypatch):
+    catalog = example(name, monkeypatch)
+    tasks = catalog.file_suite.tasks
+    assert len(tasks) >= 5
+    together = Barrier(8, timeout=120)
+
+    def episode(number):
+        task = tasks[number % len(tasks)]
+        episode = Episode(catalog.environment, task)
+        idle = episode.fork()  # graded before any call, which spares starting each server twice
+        idle.finish(Finish())
+        together.wait()
+        task.solution(episode.seat())
+        together.wait()
+        episode.finish(Finish())
+        return idle.grade, episode.grade, [bytes(step.result) for step in episode.steps]
+
+    with ThreadPoolExecutor(8) as pool:
+        idle, solved, results = zip(*pool.map(episode, range(8)), strict=True)
+    assert [(grade.passed, grade.error) for grade in idle] == [(False, None)] * 8
+    assert [(grade.passed, grade.failures, grade.error) for grade in solved] == [(True, (), None)] * 8
+    assert results[0] == results[len(tasks)]  # a commit's id and a folder's path among them
+
+
+def test_unrequested_commits_branches_staging_and_switches_are_caught(monkeypatch):
+    catalog = example("git", monkeypatch)
+    task = catalog.task("branch-from-stable")
+
+    def overdo(seat):
+        task.solution(seat)
+        seat.call("git_create_branch", REPOSITORY | {"branch_name": "extra"})
+        seat.call("git_checkout", REPOSITORY | {"branch_name": "extra"})
+        seat.call("git_add", REPOSITORY | {"files": ["README.md"]})
+        seat.call("git_commit", REPOSITORY | {"message": "Unasked"})
+        seat.call("git_add", REPOSITORY | {"files": ["scratch.txt"]})
+
+    grade = play(catalog.environment, task, overdo).grade
+    assert {failure.kind for failure in grade.failures} == {"collateral_damage"}
+    for sign in ("in commits", "'extra' in branches", "'scratch.txt' in staged", "in checkedOut"):
+        assert sign in str(grade.failures)
