@@ -162,7 +162,7 @@ def compare(diff: Diff, edits: Sequence[Edit], field_kinds: Mapping[str, Kind]) 
         if edit.old and _take(untouched, edit.old.__eq__):
             failures.append(_left_alone(edit, lost))
         else:
-            failures += _missed(edit, strays, field_kinds)
+            failures += _missed(edit, strays, lost, field_kinds)
     failures += [Failure(Kind.UNFINISHED, f"{fact.label} changed", "it as it was") for fact in untouched]
     failures += _unrequested(lost, strays, edits)
     return _condense(failures)
@@ -186,10 +186,11 @@ def _left_alone(edit: Edit, lost: list[Fact]) -> Failure:
     return Failure(Kind.UNFINISHED, wish, "it as it was")
 
 
-def _missed(edit: Edit, strays: list[Fact], field_kinds: Mapping[str, Kind]) -> list[Failure]:
+def _missed(edit: Edit, strays: list[Fact], lost: list[Fact], field_kinds: Mapping[str, Kind]) -> list[Failure]:
     """Explain an unmet edit by the stray fact that comes nearest to it."""
     source = edit.old.source if edit.old else None
-    candidates = [fact for fact in strays if fact.kind == edit.kind]
+    altered = set() if edit.old else {fact.source for fact in lost}  # an edited record is no attempt at a new one
+    candidates = [fact for fact in strays if fact.kind == edit.kind and fact.source not in altered]
     if edit.wanted is None:
         return []
     if not candidates:
