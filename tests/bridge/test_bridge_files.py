@@ -97,3 +97,7 @@ def test_a_file_saved_on_windows_is_the_same_environment(bench, encoding):
     copy = path.with_name("NOTES.YML")
     copy.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()), allow_unicode=True), encoding, newline="\r\n")
     assert load_catalog(str(copy)).environment.version == load_catalog(str(path)).environment.version
+
+
+def test_a_blank_key_is_an_absent_one(bench):
+    assert len(load_catalog(str(bench.write(setup=None, tools=None, briefing=None, tasks=None))).environment.tools) == 9

@@ -64,6 +64,11 @@ def test_a_file_moves_with_its_content_and_new_folders_are_implied(bench):
     assert not bench.grade(path, system("renames", "docs/plan.txt", "a/plan.txt"))["passed"]
 
 
+def test_editing_another_file_is_not_taken_for_a_new_one_gone_wrong(bench):
+    failures = bench.grade(bench.write({"file": {"path": "new.txt"}}), BUY)["failures"]
+    assert [failure["found"] for failure in failures] == ["nothing like it", "content 'milk\\r\\neggs\\r\\n'"]
+
+
 def test_a_file_too_large_to_read_cannot_pass_for_lacking_a_word(bench):
     (bench.fixture / "todo.txt").write_text("milk\n" * 300_000)
     path = bench.write({"file": {"path": "todo.txt", "lacks": "milk"}})

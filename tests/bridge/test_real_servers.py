@@ -1,15 +1,17 @@
 """The example files, against servers that we did not write."""
 
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
 
+from tests.project.test_docs import blocks
 from tests.support.processes import ROOT, peer
 from toolgym.core.episode import Episode
 from toolgym.core.proof import play
-from toolgym.core.registry import load_catalog
+from toolgym.core.registry import load_catalog, load_suite
 from toolgym.core.trajectory import Finish
 
 pytestmark = pytest.mark.usefixtures("bench")
@@ -63,3 +65,11 @@ def test_unrequested_commits_branches_staging_and_switches_are_caught(monkeypatc
     assert {failure.kind for failure in grade.failures} == {"collateral_damage"}
     for sign in ("in commits", "'extra' in branches", "'scratch.txt' in staged", "in checkedOut"):
         assert sign in str(grade.failures)
+
+
+def test_the_manuals_bridge_file_works(bench, monkeypatch):
+    example("filesystem", monkeypatch)
+    shutil.copytree(ROOT / "examples" / "bridges" / "office", bench.root / "office")
+    (bench.root / "manual.yaml").write_text(blocks(ROOT / "docs" / "environments.md", "yaml")[0])
+    environment, suite = load_suite(str(bench.root / "manual.yaml"))
+    assert play(environment, suite.tasks[0], suite.tasks[0].solution).grade.passed

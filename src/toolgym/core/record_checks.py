@@ -108,10 +108,10 @@ def record_check(
         raise place.at("in").error(f"there is no collection '{entry.collection}'. {advice}")
     by_id = {} if entry.id is None else {ID: wanting(Expectation(equals=entry.id))}
     if name == "creates":
-        wanted = by_id | _tests(place.at("with"))
+        wanted = _tests(place.at("with"))
         details = ", ".join(f"{field} {where.description}" for field, where in wanted.items())
-        label = f"a new entry in {entry.collection}" + f" with {details}" * bool(details)
-        return _Creates(Edit(entry.collection, label, None, wanted))
+        label = f"a new entry{f' {entry.id!r}' * bool(by_id)} in {entry.collection}" + f" with {details}" * bool(wanted)
+        return _Creates(Edit(entry.collection, label, None, by_id | wanted))
     to = (_tests(place.at("to")) or {VALUE: wanting(Expectation(equals=None))}) if name == "changes" else None
     goal = _Alters(entry.collection, by_id | _tests(place.at("where")), to, records_of, place)
     if fixed:

@@ -39,8 +39,8 @@ class Expectation(Section):
     def wording(self) -> str:
         """Empty if it expects nothing."""
         parts = [brief(self.equals)] if "equals" in self.model_fields_set else []
-        parts += [f"containing {brief(part)}" for part in self.contains]
-        parts += [f"without {brief(part)}" for part in self.lacks]
+        for word, texts in (("containing", self.contains), ("without", self.lacks)):
+            parts += [f"{word} {', '.join(map(brief, texts))}"] if texts else []
         return " and ".join([*parts, f"matching /{self.matches.pattern}/"] if self.matches else parts)
 
 
@@ -88,7 +88,9 @@ def _leaves(value: Any) -> Iterator[str]:
 
 
 def brief(value: Any) -> str:
-    return clip(repr(value) if isinstance(value, str) else json.encode(value).decode(), _SHOWN)
+    text = repr(value) if isinstance(value, str) else json.encode(value).decode()
+    size = len(value if isinstance(value, str) else text)
+    return clip(text, _SHOWN) + f" ({size:,} characters)" * (len(text) > _SHOWN)
 
 
 def shared_length(first: str, second: str) -> int:

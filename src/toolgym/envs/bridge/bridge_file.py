@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from toolgym.core.documents import Document, Section
 from toolgym.core.values import Texts
@@ -25,7 +25,15 @@ Command = Annotated[list[str], Field(min_length=1), BeforeValidator(_words)]
 NamedCall = Annotated[dict[str, dict[str, Any] | None], Field(min_length=1, max_length=1)]
 
 
-class ServerEntry(Section):
+class _Keys(Section):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: Any) -> Any:
+        """A key is left blank when all that was under it is commented out."""
+        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+
+class ServerEntry(_Keys):
     command: Command | None = None
     args: list[str] = []
     url: str | None = None
@@ -35,7 +43,7 @@ class ServerEntry(Section):
     ignoreNoise: bool = False
 
 
-class BridgeFile(Section):
+class BridgeFile(_Keys):
     version: int = FORMAT_VERSION
     name: str | None = Field(None, pattern=r"^[\w.-]{1,64}$")
     description: str = ""

@@ -92,6 +92,11 @@ def response_to(message: Message) -> Message | None:
     return {"jsonrpc": "2.0", "id": message["id"], **({"result": {}} if message["method"] == "ping" else refusal)}
 
 
+def too_slow(message: Message, timeout: float) -> ServerFault:
+    asked = message.get("params", {}).get("name", message.get("method"))
+    return ServerFault(f"did not answer {asked} within {timeout:g} s. If it needs longer, raise `timeout`")
+
+
 class Client:
     def __init__(self, transport: Transport) -> None:
         self._transport, self._ids = transport, count(1)

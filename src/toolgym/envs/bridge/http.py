@@ -17,6 +17,7 @@ from toolgym.envs.bridge.client import (
     answers,
     read_message,
     response_to,
+    too_slow,
 )
 
 _GOODBYE_SECONDS = 2
@@ -66,10 +67,7 @@ class Http:
                     self._client.headers[_SESSION] = session
                 return self._read(reply, message if "id" in message and "method" in message else None)
         except httpx2.TimeoutException:
-            asked = parameters.get("name", message.get("method"))
-            raise ServerFault(
-                f"did not answer {asked} within {self._timeout:g} s. If it needs longer, raise `timeout`"
-            ) from None
+            raise too_slow(message, self._timeout) from None
         except (httpx2.HTTPError, httpx2.InvalidURL, RuntimeError) as error:  # the last, once the client is closed
             raise ServerFault(f"cannot be reached: {clip(str(error))}. Check that it runs at `url`") from None
 

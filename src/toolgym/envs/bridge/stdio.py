@@ -21,6 +21,7 @@ from toolgym.envs.bridge.client import (
     answers,
     read_message,
     response_to,
+    too_slow,
 )
 
 _POLL_SECONDS = 0.25
@@ -55,8 +56,7 @@ class Stdio:
             if isinstance(received, dict):
                 return received
             raise received or self._ended()
-        asked = request["params"].get("name", request["method"])
-        raise ServerFault(f"did not answer {asked} within {self._timeout:g} s. If it needs longer, raise `timeout`")
+        raise too_slow(request, self._timeout)
 
     def notify(self, notification: Message) -> None:
         self._outbox.put(notification)
