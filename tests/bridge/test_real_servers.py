@@ -7,7 +7,7 @@ from threading import Barrier
 
 import pytest
 
-from tests.project.test_docs import blocks
+from tests.support.pages import blocks
 from tests.support.processes import ROOT, peer
 from toolgym.core.episode import Episode
 from toolgym.core.proof import play

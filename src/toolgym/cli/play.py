@@ -4,7 +4,6 @@ import shlex
 import sys
 from contextlib import closing, redirect_stdout
 from hashlib import blake2b
-from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -32,8 +31,8 @@ class _Game(Struct):
     task: str | None
     suite: str | None
     world: str | None
-    calls: list[tuple[str, str]] = []
-    replies: list[str] = []  # a digest of each, to notice an environment that doesn't repeat itself
+    # The tool, its arguments, and a digest of its result, to notice an environment that doesn't repeat itself.
+    calls: list[tuple[str, str, str]] = []
 
 
 def play(
@@ -67,9 +66,9 @@ def play(
             _describe(episode, tool, as_json)
         elif tool:
             text = sys.stdin.read() if arguments == "-" else arguments
-            game.calls.append((_storable(tool), _storable(text)))
-            reply = _call(episode, *game.calls[-1])
-            game.replies.append(_digest(reply))
+            call = _storable(tool), _storable(text)
+            reply = _call(episode, *call)
+            game.calls.append((*call, _digest(reply)))
             print_json({"result": reply.result, **_standing(episode)} if as_json else reply.result)
         elif as_json:
             print_json({"prompt": episode.prompt, **_standing(episode)})
@@ -105,7 +104,7 @@ def _replayed(game: _Game) -> "Episode":
     episode = Episode(environment, origin)
     if episode.done and episode.crash:
         raise ToolgymError(episode.crash)
-    for number, ((name, arguments), digest) in enumerate(zip_longest(game.calls, game.replies), start=1):
+    for number, (name, arguments, digest) in enumerate(game.calls, start=1):
         if _digest(_call(episode, name, arguments)) != digest:
             raise ToolgymError(
                 f"Call {number}, to {name}, gave another result when it was made again: the environment has been "
