@@ -4,8 +4,7 @@ import signal
 
 import pytest
 
-import toolgym
-from tests.support.processes import TOOLGYM, cli_json, run_server, started, wait_until
+from tests.support.processes import TOOLGYM, cli_json, started, wait_until
 from tests.support.runs import outcomes
 from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.plan import describe
@@ -78,12 +77,3 @@ def test_nothing_outlives_an_interrupted_run(bench, number):
         process.send_signal(number)
         assert process.wait(20) == (-9 if number == signal.SIGKILL else 130)
     bench.assert_nothing_is_left()
-
-
-def test_nothing_outlives_a_server_that_is_stopped(bench):
-    with run_server(bench.write()) as running, toolgym.connect(running.url) as env:
-        env.reset()
-        assert len(bench.running()) == 1
-        running.process.terminate()
-        running.process.wait(20)
-        assert list(bench.temporary.iterdir()) == []

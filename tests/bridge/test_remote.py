@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import toolgym
-from tests.support.processes import cli, cli_json, peer, run_program, started
+from tests.support.processes import cli, peer, run_program, started
+from toolgym.core.audit import audit
 from toolgym.core.registry import load_catalog
 from toolgym.envs.bridge.http import Http
 
@@ -58,7 +59,7 @@ def test_a_server_at_a_url_is_shared_and_each_episode_is_graded_from_its_own_sta
     assert "one at a time" in done.stderr
     assert not bench.grade(path)["passed"]
     assert bench.grade(path, ("add", {"name": "Ana", "times": 2}))["conduct"] == ["duplicate"]
-    assert [finding["skipped"] is None for finding in cli_json("check", path)["checks"]] == [
+    assert [finding.skipped is None for finding in audit(str(path)).checks] == [
         True,
         False,
         False,

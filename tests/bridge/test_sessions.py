@@ -60,6 +60,8 @@ def test_slow_sessions_stall_no_other_and_callers_can_name_nothing_on_the_server
         ):
             assert http.post(f"{running.url}/sessions", json=options).status_code in (400, 422)
         assert (bench.count("pid"), (bench.root / "ran").exists()) == (started, False)
+        assert len(bench.running()) >= slow
+    assert (bench.running(), list(bench.temporary.iterdir())) == ([], [])  # stopping the server ended its sessions
 
 
 def test_a_run_is_made_replayed_and_reported(bench):
@@ -96,9 +98,9 @@ def test_check_proves_a_bridge_file_and_finds_state_outside_its_folder(bench, le
     solution = [*SOLUTION, *[{"write_file": {"path": str(shared), "content": "leak"}}] * leaks]
     watch = {"outside": {"run": ["cat", str(shared)]}}
     path = bench.write(ADDED, {"mayChange": "outside"}, solution=solution, watch=watch, replayable=False)
-    report = cli_json("check", path, status=int(leaks))
-    assert report["problems"] == ["isolation: task: 'leak' in outside changed in an episode that made no call"] * leaks
-    assert "cannot be replayed" in report["checks"][2]["skipped"]
+    report = audit(str(path))
+    assert report.problems == ["isolation: task: 'leak' in outside changed in an episode that made no call"] * leaks
+    assert "cannot be replayed" in report.checks[2].skipped
 
 
 def test_check_finds_a_grader_that_passes_doing_nothing(bench):

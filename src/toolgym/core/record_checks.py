@@ -9,9 +9,9 @@ from pydantic import Field
 
 from toolgym.core.changes import Allowance, Edit, Fact, Goal, Where
 from toolgym.core.documents import Document, Section
-from toolgym.core.errors import near_name
+from toolgym.core.errors import ToolgymError, near_name
 from toolgym.core.records import FIELDS, ID, VALUE, Records, data_of
-from toolgym.core.task import Start, Task
+from toolgym.core.task import Start
 from toolgym.core.values import Expectation, Texts, expectation
 
 RECORD_CHECKS = ("creates", "changes", "removes", "mayChange")
@@ -135,12 +135,15 @@ def unknown_check(name: str, place: Document, own: Sequence[str]) -> Exception:
     return place.error(f"there is no check '{name}'. {advice}")
 
 
-def refuse_overlaps(tasks: Sequence[Task], listed: Document) -> None:
-    """Of two tests on one field of one record, only the later would count."""
-    for index, task in enumerate(tasks):
-        seen: set[str] = set()
-        for goal in (check for check in task.checks if isinstance(check, Goal)):
-            own = {edit.label for edit in goal.edits(task.start) if edit.old or (edit.wanted or {}).get(ID)}
-            if own & seen:
-                raise listed.at(index, "checks").error(f"two checks are about {min(own & seen)}. Say it all in one")
-            seen |= own
+def refuse_overlaps(checks: Sequence[object], start: Start, place: Document) -> None:
+    """Of two tests on one field of a record, only the later would count."""
+    seen: set[str] = set()
+    for goal in (check for check in checks if isinstance(check, Goal)):
+        try:
+            edits = list(goal.edits(start))
+        except ToolgymError:
+            continue  # only an episode can tell what it is about
+        own = {edit.label for edit in edits if ID in (edit.old.fields if edit.old else edit.wanted or {})}
+        if own & seen:
+            raise place.error(f"two checks are about {min(own & seen)}. Say it all in one")
+        seen |= own

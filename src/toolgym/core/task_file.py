@@ -17,6 +17,7 @@ from toolgym.core.environment import Environment
 from toolgym.core.errors import ToolError, ToolgymError
 from toolgym.core.grading import Check, Ending, grade
 from toolgym.core.hazards import Fault, FaultKind
+from toolgym.core.record_checks import refuse_overlaps
 from toolgym.core.schema import Schema, typed
 from toolgym.core.seat import Seat
 from toolgym.core.task import DEFAULT_MAX_STEPS, Script, Start, Suite, Task
@@ -113,6 +114,7 @@ def _task(environment: Environment[Any], start: Start, entry: _TaskEntry, place:
     ]
     if asks_first in checks and entry.clarification is None:
         raise place.error("the check 'asks' needs a clarification: the user's answer to the question")
+    refuse_overlaps(checks, start, place.at("checks"))
     if grade(checks, Ending(environment, start, start.state, (), Finish())).passed:
         raise place.at("checks").error("doing nothing would pass. Add a check for a change, an answer or a refusal")
     return Task(

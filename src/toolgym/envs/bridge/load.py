@@ -11,7 +11,6 @@ from msgspec import json
 
 from toolgym.core.documents import Document
 from toolgym.core.errors import EnvironmentFailure
-from toolgym.core.record_checks import refuse_overlaps
 from toolgym.core.registry import Catalog
 from toolgym.core.secrets import redacted
 from toolgym.core.task import Suite
@@ -84,8 +83,6 @@ def _blaming(place: Document, commands: list[list[str]], here: Path) -> Iterator
 
 def _suite(document: Document, bridge: Bridge) -> Suite:
     tasks = read_tasks(bridge, bridge.free_play(), document.at("tasks"))
-    if bridge.isolated:
-        refuse_overlaps(tasks, document.at("tasks"))
     return Suite(document.name, bridge.version, tasks)
 
 

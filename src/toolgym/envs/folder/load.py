@@ -12,7 +12,6 @@ from types import ModuleType
 from toolgym import authoring
 from toolgym.core.documents import read_bytes, read_document
 from toolgym.core.errors import ToolgymError, clip
-from toolgym.core.record_checks import refuse_overlaps
 from toolgym.core.registry import Catalog
 from toolgym.core.task_file import load_task_file
 from toolgym.envs.folder.environment import FolderEnvironment
@@ -28,9 +27,7 @@ def load_folder(program: Path) -> Catalog:
     path = next((folder / name for name in _TASK_FILES if (folder / name).is_file()), None)
     if path is None:
         return Catalog(environment)
-    document = read_document(path)
-    _, suite = load_task_file(document, lambda _: environment)
-    refuse_overlaps(suite.tasks, document.at("tasks"))
+    _, suite = load_task_file(read_document(path), lambda _: environment)
     return Catalog(environment, replace(suite, name=str(folder.resolve() if folder == Path() else folder)))
 
 
