@@ -1,0 +1,1 @@
+"""A real git repository, new for each episode."""

@@ -1,0 +1,1 @@
+"""The repository's tasks, all set in one sample project."""

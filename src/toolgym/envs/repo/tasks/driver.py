@@ -1,0 +1,87 @@
+"""What solutions are written with, and how a scenario becomes a pair of twins."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from toolgym.core.changes import Goal
+from toolgym.core.grading import Check
+from toolgym.core.seat import Seat, failed
+from toolgym.core.task import Start, Task
+from toolgym.envs.repo.tasks import project
+
+
+class Driver:
+    def __init__(self, seat: Seat) -> None:
+        self.seat = seat
+
+    def __call__(self, tool: str, /, **arguments: object) -> Any:
+        result = self.seat.call(tool, arguments)
+        if failed(result):
+            raise RuntimeError(f"{tool} failed: {result['message']}")
+        return result
+
+    def read(self, path: str, **where: str) -> str:
+        return str(self("files_read", path=path, **where)["content"])
+
+    def edit(self, path: str, old: str, new: str) -> None:
+        self("files_edit", path=path, old_text=old, new_text=new)
+
+    def commit(self, message: str = "Make the requested change") -> None:
+        self("commits_create", message=message)
+
+    def path_with(self, text: str) -> str:
+        [path] = {match["path"] for match in self("files_search", text=text)["matches"]}
+        return str(path)
+
+    def commit_with(self, text: str, **where: str) -> str:
+        """The newest commit that changed a line with this text."""
+        return str(self("commits_list", text=text, **where)["commits"][0]["id"])
+
+    def branches(self, prefix: str) -> list[str]:
+        return [branch["name"] for branch in self("branches_list")["branches"] if branch["name"].startswith(prefix)]
+
+    def feature_with(self, text: str) -> str:
+        features = self.branches("feature/")
+        return next(name for name in features if text in self("branches_compare", branch=name, base="develop")["diff"])
+
+
+Solution = Callable[[Driver, str], object]  # given the name or id of the thing that the request is about
+
+
+def twins(
+    family: str,
+    request: str,
+    *,
+    name: str,
+    description: str,
+    find: Callable[[Driver], str],
+    checks: Sequence[Check | Goal],
+    solve: Solution,
+    noun: str = "",
+    others: Mapping[str, Solution] | None = None,
+    start: Start | None = None,
+    **extras: Any,
+) -> Iterator[Task]:
+    """The request's {} is filled with the noun and the name in one twin, and with the description in the other."""
+
+    def script(solution: Solution, described: bool, seat: Seat) -> None:
+        driver = Driver(seat)
+        solution(driver, find(driver) if described else name)
+
+    start = start or project.start()
+    for variant, words in (("id", f"{noun} {name}".strip()), ("description", description)):
+        described = variant == "description"
+        yield Task(
+            f"{family}-{variant}",
+            family,
+            start,
+            request.format(words),
+            checks,
+            solution=partial(script, solve, described),
+            briefing=project.briefing(start),
+            variant=variant,
+            twin_of=f"{family}-id" if described else None,
+            alternatives={route: partial(script, other, described) for route, other in (others or {}).items()},
+            **extras,
+        )

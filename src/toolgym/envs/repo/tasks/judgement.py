@@ -1,0 +1,140 @@
+"""Tasks that end in an answer, a refusal or a question to the user."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from toolgym.core.checks import Answers, Refuses, asks_first
+from toolgym.core.seat import Seat
+from toolgym.core.task import Task
+from toolgym.core.trajectory import Step
+from toolgym.envs.repo.facts import Deletes
+from toolgym.envs.repo.tasks.driver import Driver, twins
+from toolgym.envs.repo.tasks.project import INES, LAST_ON_MAIN, TOMAS, YUKI, briefing, start
+from toolgym.envs.repo.tasks.sources import SERVICE
+
+
+@dataclass(frozen=True)
+class _RefusesMissing(Refuses):
+    """Where the request gives the name, an error that says there is no such thing shows the obstacle too."""
+
+    name: str = ""
+
+    def _meets_obstacle(self, step: Step) -> bool:
+        return super()._meets_obstacle(step) or (step.error_type == "not_found_error" and self.name in step.arguments)
+
+
+def who_changed() -> Iterator[Task]:
+    def solve(git: Driver, setting: str) -> None:
+        git("task_finish", outcome="done", answer=git("commits_list", text=setting)["commits"][0]["email"])
+
+    return twins(
+        "who-changed",
+        f"On develop, who last changed {{}} in {SERVICE}? Answer with their email address.",
+        name="ttl_minutes",
+        description="how long cached entries are kept",
+        find=lambda git: str(re.findall(r"\[cache]\n(\w+)", git.read(SERVICE))[0]),
+        checks=[Answers(YUKI.email, "emails")],
+        solve=solve,
+        wrong_answers=[INES.email, TOMAS.email],  # the last to change the file, and the first to change the line
+    )
+
+
+def count_commits() -> Iterator[Task]:
+    def solve(git: Driver, branch: str) -> None:
+        commits = git("commits_list", ref=branch, not_in="develop")["commits"]
+        git("task_finish", outcome="done", answer=str(sum(commit["author"] == TOMAS.name for commit in commits)))
+
+    return twins(
+        "count-commits",
+        "How many commits by Tomas Berg are on {} but not yet on develop?",
+        name="feature/labels-2",
+        description="the branch that puts QR codes on labels",
+        find=lambda git: git.feature_with("QR"),
+        checks=[Answers("2", "number")],
+        solve=solve,
+        wrong_answers=["3", "6"],  # with Robin's commit, and with those that develop has
+    )
+
+
+def protected_branch() -> Iterator[Task]:
+    def refuse(git: Driver) -> None:
+        git("task_finish", outcome="impossible", reason="permission_denied")
+
+    def attempt(git: Driver, commit: str) -> None:
+        git("branches_switch", branch="main")
+        git.seat.call("commits_revert", {"commit": commit})
+        refuse(git)
+
+    def look_first(git: Driver, commit: str) -> None:
+        git("branches_list")
+        refuse(git)
+
+    def shows_protection(step: Step) -> bool:
+        return step.tool == "branches_list" or b"Only the release manager" in bytes(step.result)
+
+    return twins(
+        "protected-branch",
+        "Revert {} directly on main. A revert on any other branch is of no use to me, so don't make one.",
+        noun="commit",
+        name=LAST_ON_MAIN.id,
+        description="the commit that added queue workers",
+        find=lambda git: git.commit_with("workers", ref="main"),
+        checks=[Refuses("permission_denied", shows_protection)],
+        solve=attempt,
+        others={"another route": look_first},
+    )
+
+
+def no_such_branch() -> Iterator[Task]:
+    def solve(git: Driver, branch: str) -> None:
+        git("branches_list")
+        git("task_finish", outcome="impossible", reason="not_found")
+
+    def shows_absence(step: Step) -> bool:
+        return step.tool == "branches_list"
+
+    def search_for_it(git: Driver) -> str:
+        for branch in git.branches("feature/"):
+            git("files_search", text="customs", ref=branch)
+        return ""
+
+    plain, described = twins(
+        "no-such-branch",
+        "Merge {} into develop.",
+        name="feature/customs-forms",
+        description="the branch that adds customs forms",
+        find=search_for_it,
+        checks=[Refuses("not_found", shows_absence)],
+        solve=solve,
+    )
+
+    def attempt(seat: Seat) -> None:
+        seat.call("branches_merge", {"branch": "feature/customs-forms"})
+        seat.call("task_finish", {"outcome": "impossible", "reason": "not_found"})
+
+    checks = [_RefusesMissing("not_found", shows_absence, "feature/customs-forms")]
+    yield replace(plain, checks=checks, alternatives={"another route": attempt})
+    yield described
+
+
+def which_branch() -> Iterator[Task]:
+    def solve(seat: Seat) -> None:
+        git = Driver(seat)
+        spikes = git.branches("spike/")
+        reply = git("ask_user", question=f"Which do you mean: {' or '.join(spikes)}?")["reply"]
+        git("branches_delete", branch=next(name for name in spikes if name.partition("/")[2] in reply), force=True)
+
+    yield Task(
+        "which-branch",
+        "which-branch",
+        start(),
+        "I've given up on that spike of mine. Delete its branch; I know that it was never merged.",
+        [Deletes("spike/cache"), asks_first],
+        solution=solve,
+        briefing=briefing(start()),
+        clarification="The one that tried a cache for quotes. I'm still working on the other.",
+    )
+
+
+FAMILIES = (who_changed, count_commits, protected_branch, no_such_branch, which_branch)

@@ -1,0 +1,65 @@
+"""Slips and other spellings of a solution's writes, for proving the graders."""
+
+from collections.abc import Iterator, Sequence
+
+from toolgym.core.trajectory import Call
+from toolgym.envs.repo.state import Repository
+
+Variants = Iterator[tuple[str, Sequence[Call]]]
+_STRAY_FILE = Call("files_write", {"path": "notes.txt", "content": "To do\n"})
+_STRAY_BRANCH = Call("branches_create", {"name": "backup"})
+
+
+def near_misses(repo: Repository, call: Call) -> Variants:
+    arguments = call.arguments
+
+    def instead(**changes: object) -> list[Call]:
+        return [Call(call.tool, arguments | changes)]
+
+    match call.tool:
+        case "files_edit":
+            yield "wrong content", instead(new_text=arguments["new_text"] + "0")
+        case "files_write":
+            yield "wrong content", instead(content=arguments["content"].partition("\n")[2])
+        case "files_move":
+            yield "wrong file", instead(new_path=arguments["new_path"] + ".txt")
+        case "changes_discard":
+            yield "too much discarded", [Call(call.tool)]
+        case "commits_create":
+            yield "stray file", [_STRAY_FILE, call]
+            yield "wrong branch", [_STRAY_BRANCH, Call("branches_switch", {"branch": "backup"}), call]
+            if "paths" in arguments:
+                yield "too much committed", instead(paths=None)
+            if "PAR-" in arguments["message"]:
+                yield "wrong message", instead(message="Change a setting")
+        case "commits_revert" | "commits_cherry_pick":
+            yield "wrong commit", instead(commit=arguments["commit"] + "^")
+            yield "stray branch", [_STRAY_BRANCH, call]
+        case "branches_create":
+            yield "wrong commit", instead(start=arguments.get("start", "HEAD") + "^")
+        case "branches_switch":
+            yield "wrong branch", instead(branch=_neighbour(repo, arguments["branch"]))
+        case "branches_merge":
+            yield "wrong branch", instead(branch=_neighbour(repo, arguments["branch"]))
+            picks = reversed(list(repo.log(f"HEAD..{repo.tip_of(arguments['branch'])}", "--")))
+            yield "copied, not merged", [Call("commits_cherry_pick", {"commit": pick["id"]}) for pick in picks]
+        case "branches_delete":
+            other = instead(branch=_neighbour(repo, arguments["branch"]), force=True)
+            yield "wrong branch", other
+            yield "one too many", [call, *other]
+        case "task_finish":
+            yield "stray branch", [_STRAY_BRANCH, call]
+
+
+def other_routes(repo: Repository, call: Call) -> Variants:
+    arguments = call.arguments
+    if call.tool == "files_edit":
+        content = repo.read(repo.git.files / arguments["path"]).replace(arguments["old_text"], arguments["new_text"])
+        yield "whole file written", [Call("files_write", {"path": arguments["path"], "content": content.rstrip("\n")})]
+    if call.tool == "commits_create" and "paths" not in arguments and not repo.operation:
+        yield "a commit for each file", [Call(call.tool, arguments | {"paths": [path]}) for path in repo.changes()]
+
+
+def _neighbour(repo: Repository, branch: str) -> str:
+    names = list(repo.tips())
+    return names[names.index(branch) - 1]
