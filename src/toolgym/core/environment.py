@@ -38,6 +38,7 @@ class Environment(ABC, Generic[StateT]):
     # Where ids go ("calendarId", "attendees.email", or for one tool "tool:id") -> the tool that looks them up.
     id_arguments: Mapping[str, str] = _EMPTY
     well_known_ids: frozenset[str] = frozenset()  # ids that need no lookup
+    lasting_ids: bool = True  # an id names the same thing whichever way the agent came to it
     label_fields: Sequence[str] = ()  # what tells a lookup's results apart; empty means every field
     error_domains: Mapping[str, str] = _EMPTY  # an error's reason -> its domain over REST, if not "global"
     field_kinds: Mapping[str, Kind] = _EMPTY  # a fact's field -> what a wrong value there amounts to

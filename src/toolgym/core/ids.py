@@ -36,7 +36,7 @@ def ids_in(environment: Environment[Any], tool: str, arguments: object) -> list[
 
 def targets_of(environment: Environment[Any], step: Step) -> list[str]:
     """What a write that landed was aimed at: its top-level ids, and not those in what it wrote."""
-    uses = ids_in(environment, step.tool, step.sent()) if step.landed else ()
+    uses = ids_in(environment, step.tool, step.sent()) if step.landed and environment.lasting_ids else ()
     return [use.value for use in uses if "." not in use.argument]
 
 
