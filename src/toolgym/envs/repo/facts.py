@@ -3,7 +3,7 @@
 New commits count only through their effect, so a revert and the same edit typed out come to the same facts.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import unified_diff
 
@@ -113,7 +113,7 @@ def _branch(name: str, held: Iterable[Commit], messages: Iterable[str] = ()) -> 
     commits = set(held)
     newest = commits.difference(*(commit.ancestors for commit in commits))
     history = frozenset(f"{commit.id} {commit.message.splitlines()[0]}" for commit in newest)
-    fields = {"branch": name, "history": history, "messages": frozenset(messages)}
+    fields: dict[str, Hashable] = {"branch": name, "history": history, "messages": frozenset(messages)}
     return Fact("branch", fields, f"the branch '{name}'", f"branch {name}")
 
 

@@ -1,0 +1,1 @@
+"""A web application in real Chromium, with a new context for each episode."""

@@ -1,0 +1,1 @@
+"""A small help desk: the web application on which the tasks are set."""

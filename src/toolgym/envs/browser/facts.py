@@ -1,0 +1,96 @@
+"""The help desk by meaning. Only what the application has stored counts, never what a page shows."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from toolgym.core.changes import Diff, Edit, Fact, Goal
+from toolgym.core.checks import plain
+from toolgym.core.errors import clip
+from toolgym.core.task import Start
+from toolgym.envs.browser.app.records import NOTIFICATIONS, USER, Comment, Desk, Ticket
+
+SETTINGS = "settings"
+_MOST_PANELS = 8
+
+
+def desk_diff(before: Desk, after: Desk) -> Diff:
+    return Diff.between(list(_facts(before, before)), list(_facts(after, before)))
+
+
+def desk_view(before: Desk, after: Desk) -> dict[str, Any]:
+    old, new = _records(before), _records(after)
+    changed = [label for label in old | new if old.get(label) != new.get(label)]
+    panels = [{"label": label, "before": old.get(label), "after": new.get(label)} for label in changed[:_MOST_PANELS]]
+    return {"title": f"The help desk, with {len(changed)} of its records changed", "panels": panels}
+
+
+@dataclass(frozen=True)
+class Changes(Goal):
+    """A ticket, a customer or the settings get these values. With none, the record is deleted."""
+
+    record: str
+    to: Mapping[str, Hashable] | None
+
+    def edits(self, start: Start) -> Iterator[Edit]:
+        old = next(fact for fact in _facts(start.state, start.state) if fact.source == self.record)
+        yield Edit(old.kind, old.label, old, self.to and {**old.fields, **self.to})
+
+
+@dataclass(frozen=True)
+class Comments(Goal):
+    ticket: str
+    text: str
+    internal: bool
+
+    def edits(self, start: Start) -> Iterator[Edit]:
+        fact = _comment(self.ticket, Comment(USER, self.text, self.internal), "")
+        yield Edit(fact.kind, fact.label, None, fact.fields)
+
+
+@dataclass(frozen=True)
+class Creates(Goal):
+    ticket: Ticket
+
+    def edits(self, start: Start) -> Iterator[Edit]:
+        fact = _ticket(self.ticket, start.state)
+        yield Edit(fact.kind, fact.label, None, fact.fields)
+
+
+def _facts(desk: Desk, at_start: Desk) -> Iterator[Fact]:
+    for ticket in desk.tickets.values():
+        yield _ticket(ticket, at_start)
+        for index, comment in enumerate(ticket.comments):
+            yield _comment(ticket.id, comment, f"{ticket.id}/{index}")
+    for customer in desk.customers.values():
+        fields = vars(replace(customer, contact=plain(customer.contact), email=customer.email.lower()))
+        yield Fact("customer", fields, f"the customer {customer.id}", customer.id)
+    yield Fact(SETTINGS, {name: name in desk.notifications for name in NOTIFICATIONS}, "the settings", SETTINGS)
+
+
+def _ticket(ticket: Ticket, at_start: Desk) -> Fact:
+    """A new ticket's id is generated, so it doesn't count."""
+    known = ticket.id in at_start.tickets
+    fields = {name: value for name, value in vars(ticket).items() if name != "comments"}
+    fields |= {"id": ticket.id if known else None, "subject": plain(ticket.subject)}
+    fields["description"] = plain(ticket.description)
+    return Fact("ticket", fields, f"the ticket {ticket.id}" if known else f"a new ticket '{ticket.subject}'", ticket.id)
+
+
+def _comment(ticket: str, comment: Comment, source: str) -> Fact:
+    fields = {"ticket": ticket, "author": comment.author, "text": plain(comment.text), "internal": comment.internal}
+    return Fact("comment", fields, f"{'an internal note' if comment.internal else 'a reply'} on {ticket}", source)
+
+
+def _records(desk: Desk) -> dict[str, str]:
+    def lines(record: object) -> Iterator[str]:
+        for name, value in vars(record).items():
+            if name == "comments":
+                yield from (f"{'note' if c.internal else 'reply'} by {c.author}: {clip(c.text)}" for c in value)
+            elif value and name != "id":
+                yield f"{name.replace('_', ' ')}: {clip(value)}"
+
+    texts = {f"Ticket {id}": "\n".join(lines(ticket)) for id, ticket in desk.tickets.items()}
+    texts |= {f"Customer {id}": "\n".join(lines(customer)) for id, customer in desk.customers.items()}
+    emails = (f"{label}: {'on' if name in desk.notifications else 'off'}" for name, label in NOTIFICATIONS.items())
+    return texts | {"Settings": "\n".join(emails)}

@@ -1,0 +1,1 @@
+"""The browser's tasks, all set in one help desk."""
