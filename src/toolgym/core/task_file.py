@@ -112,7 +112,8 @@ def _task(environment: Environment[Any], start: Start, entry: _TaskEntry, place:
     ]
     if asks_first in checks and entry.clarification is None:
         raise place.error("the check 'asks' needs a clarification: the user's answer to the question")
-    if grade(checks, Ending(environment, start, start.state, (), Finish())).passed:
+    # A state that isn't forkable exists only inside an episode. `toolgym tasks check` shows the same for those.
+    if environment.forkable and grade(checks, Ending(environment, start, start.state, (), Finish())).passed:
         raise place.at("checks").error("doing nothing would pass. Add a check for a change, an answer or a refusal")
     return Task(
         entry.id,
