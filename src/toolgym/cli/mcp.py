@@ -1,5 +1,6 @@
 """`toolgym mcp`."""
 
+import atexit
 import os
 import threading
 from collections.abc import Callable
@@ -56,4 +57,5 @@ def mcp(
         if episode.grade:
             typer.echo(verdict(episode.grade), err=True)
     if not served.done():
+        atexit._run_exitfuncs()  # which the next line would skip, leaving what episodes share, such as a browser
         os._exit(0)  # that wait holds the lock on standard input, which Python would want in order to exit
