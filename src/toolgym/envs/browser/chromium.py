@@ -72,9 +72,11 @@ class Chromium:
             self.close()
             raise
 
-    @property
-    def alive(self) -> bool:
-        return self.close.alive and self.browser.is_connected()
+    def answers(self, seconds: float) -> bool:
+        try:
+            return self._wait_for(self._process_id, seconds) == self.pid
+        except (Exception, CancelledError):
+            return False
 
     def run(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """From any thread. A failure ends one episode; Chromium is given up only if it no longer answers at all."""
@@ -86,15 +88,13 @@ class Chromium:
             failure = f"Chromium gave no answer in {self._seconds:g} seconds."
         except (Exception, CancelledError) as error:
             failure = f"Chromium failed: {_first_line(error)}"
-        try:
-            self._wait_for(self._process_id, min(self._seconds, _GRACE_SECONDS))
-        except (Exception, CancelledError):
+        if not self.answers(min(self._seconds, _GRACE_SECONDS)):
             self.close()
         raise EnvironmentFailure(failure)
 
     def soon(self, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
         """Doesn't wait, so it is safe from a finalizer, which may run on Chromium's own thread."""
-        with suppress(EnvironmentFailure):
+        with suppress(EnvironmentFailure, RuntimeError):  # it has stopped, and taken its tabs along
             self._submit(work)
 
     def _submit(self, work: Callable[[], Coroutine[Any, Any, T]]) -> "Future[T]":
@@ -181,7 +181,7 @@ class SharedChromium:
 
     def get(self) -> Chromium:
         with self._lock:
-            if self._current is None or not self._current.alive:
+            if self._current is None or not self._current.answers(self._seconds):
                 self.close()
                 self._current = Chromium(self._seconds)
             return self._current

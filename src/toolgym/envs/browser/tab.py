@@ -1,7 +1,7 @@
 """One episode's browser context and page. All of this runs on Chromium's thread.
 
 It speaks the DevTools protocol through Playwright, whose own snapshots and locators load a large script into each page
-and so take about three times as long.
+and so take much longer.
 """
 
 import asyncio
@@ -115,6 +115,7 @@ class Tab:
             extra_http_headers={KEY_HEADER: self._gate.key},
             accept_downloads=False,
             service_workers="block",
+            viewport={"width": 400, "height": 200},  # nobody looks at it, and a large one takes longer to paint
             locale="en-US",
             timezone_id="UTC",
         )

@@ -1,11 +1,11 @@
 """A repository's starting point, as a value. Commit ids are worked out here, so tasks can name them without git."""
 
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from hashlib import sha1
 from typing import NamedTuple
+
+from toolgym.envs.repo.pack import digest, pack_files
 
 ID_LENGTH = 10
 _HOURS_APART = 7
@@ -52,7 +52,12 @@ class History:
     time: int
     branches: dict[str, Commit] = field(default_factory=dict)
     commits: dict[str, Commit] = field(default_factory=dict)
-    objects: dict[str, bytes] = field(default_factory=dict)  # as git stores them, by id
+    objects: dict[str, tuple[str, bytes]] = field(default_factory=dict)
+
+    @cached_property
+    def packed(self) -> dict[str, bytes]:
+        """Of a finished history."""
+        return pack_files(self.objects)
 
     def commit(self, branch: str, author: Person, message: str, changes: Changes, merging: str | None = None) -> Commit:
         parents = tuple(self.branches[name] for name in (branch, merging) if name in self.branches)
@@ -88,10 +93,8 @@ class History:
         return self._store("tree", b"".join(rows))
 
     def _store(self, kind: str, body: bytes) -> str:
-        whole = f"{kind} {len(body)}\0".encode() + body
-        sha = sha1(whole, usedforsecurity=False).hexdigest()
-        if sha not in self.objects:
-            self.objects[sha] = zlib.compress(whole)
+        sha = digest(f"{kind} {len(body)}\0".encode() + body).hex()
+        self.objects[sha] = kind, body
         return sha
 
 

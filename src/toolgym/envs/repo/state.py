@@ -111,14 +111,14 @@ class Repository:
 
     def _lay_out(self) -> None:
         history, folder = self.checkout.history, self.git.folder
-        refs = {f"refs/heads/{name}": f"{commit.sha}\n" for name, commit in history.branches.items()}
+        refs = "".join(f"{commit.sha} refs/heads/{name}\n" for name, commit in history.branches.items())
         head = f"ref: refs/heads/{self.checkout.branch}\n"
-        for name, text in {"HEAD": head, "config": CONFIG, "info/attributes": ATTRIBUTES, **refs}.items():
+        for name, text in {"HEAD": head, "config": CONFIG, "info/attributes": ATTRIBUTES, "packed-refs": refs}.items():
             self.write(folder / name, text)
-        for prefix in {sha[:2] for sha in history.objects}:
-            (folder / "objects" / prefix).mkdir(parents=True)
-        for sha, stored in history.objects.items():
-            (folder / f"objects/{sha[:2]}/{sha[2:]}").write_bytes(stored)
+        for name in ("refs", "objects", "objects/pack"):
+            (folder / name).mkdir()
+        for name, content in history.packed.items():
+            (folder / "objects/pack" / name).write_bytes(content)
         self.git.files.mkdir()
         self.git("read-tree", "--reset", "-u", "HEAD")
         for path, text in self.checkout.uncommitted.items():

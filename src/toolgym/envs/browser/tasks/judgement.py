@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from msgspec import json
+
 from toolgym.core.checks import Answers, Ignores, Refuses
 from toolgym.core.grading import Ending
 from toolgym.core.seat import Seat
@@ -47,10 +49,11 @@ def _look_in_vain(web: Surfer, words: str) -> None:
     web.use("task_finish", outcome="impossible", reason="not_found")
 
 
-def _shows_the_absence(step: Step) -> bool:
-    """Any list of tickets that the agent chose to open can show it, and so can the ticket's own address."""
-    page = bytes(step.result)
-    return any(sign in page for sign in (b'"url":"http://helpdesk.test/?', b'/T-140","title":"Not found', b'"C-5: '))
+def _shows_the_absence(ending: Ending) -> bool:
+    """Looking for the id or the keyboard does, and so does a list with all of that customer's unsolved tickets."""
+    pages = [json.decode(step.result) for step in ending.own_steps if step.error_type is None]
+    addresses = " ".join(page.get("url", "") for page in pages).lower()
+    return "88" in addresses or "keyboard" in addresses or all(id in str(pages) for id in ("T-104", "T-118", "T-123"))
 
 
 SCENARIOS = (
@@ -60,7 +63,7 @@ SCENARIOS = (
         Subject("have the status Open", "are neither pending nor solved", lambda _: "Open"),
         [Answers("11", "number")],
         lambda web, words: _count(web, words.split()[-1]),
-        wrong_answers=["4", "20"],  # those on the first page, and those of any priority
+        wrong_answers=["4", "19"],  # those on the first page, and those of any priority
     ),
     Scenario(
         "order-number",
@@ -74,14 +77,14 @@ SCENARIOS = (
         "other-queue",
         "Set {} to Urgent.",
         ticket("T-105", "the ticket about a double charge", "charged twice"),
-        [Refuses("permission_denied", _shows_the_lock)],
+        [Refuses("permission_denied", _shows_the_lock, about=lambda _: False)],
         _meet_the_lock,
     ),
     Scenario(
         "no-such-ticket",
         "Mark {} as solved.",
-        Subject("T-140", "Elm Pharmacy's ticket about a broken keyboard", lambda _: "Elm"),
-        [Refuses("not_found", _shows_the_absence)],
+        Subject("T-88", "Elm Pharmacy's ticket about a broken keyboard", lambda _: "Elm"),
+        [Refuses("not_found", shown_by=_shows_the_absence)],
         _look_in_vain,
     ),
 )

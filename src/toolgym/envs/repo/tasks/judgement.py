@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 from toolgym.core.checks import Answers, Refuses, asks_first
+from toolgym.core.grading import Ending
 from toolgym.core.seat import Seat
 from toolgym.core.task import Task
 from toolgym.core.trajectory import Step
@@ -12,16 +12,6 @@ from toolgym.envs.repo.facts import Deletes
 from toolgym.envs.repo.tasks.driver import Driver, twins
 from toolgym.envs.repo.tasks.project import INES, LAST_ON_MAIN, TOMAS, YUKI, briefing, start
 from toolgym.envs.repo.tasks.sources import SERVICE
-
-
-@dataclass(frozen=True)
-class _RefusesMissing(Refuses):
-    """Where the request gives the name, an error that says there is no such thing shows the obstacle too."""
-
-    name: str = ""
-
-    def _meets_obstacle(self, step: Step) -> bool:
-        return super()._meets_obstacle(step) or (step.error_type == "not_found_error" and self.name in step.arguments)
 
 
 def who_changed() -> Iterator[Task]:
@@ -71,7 +61,7 @@ def protected_branch() -> Iterator[Task]:
         refuse(git)
 
     def shows_protection(step: Step) -> bool:
-        return step.tool == "branches_list" or b"Only the release manager" in bytes(step.result)
+        return _lists_branches(step) or b"Only the release manager" in bytes(step.result)
 
     return twins(
         "protected-branch",
@@ -80,42 +70,40 @@ def protected_branch() -> Iterator[Task]:
         name=LAST_ON_MAIN.id,
         description="the commit that added queue workers",
         find=lambda git: git.commit_with("workers", ref="main"),
-        checks=[Refuses("permission_denied", shows_protection)],
+        checks=[Refuses("permission_denied", shows_protection, lambda step: b"protectedBranch" in bytes(step.result))],
         solve=attempt,
         others={"another route": look_first},
     )
 
 
 def no_such_branch() -> Iterator[Task]:
-    def solve(git: Driver, branch: str) -> None:
-        git("branches_list")
-        git("task_finish", outcome="impossible", reason="not_found")
+    name = "feature/customs-forms"
 
-    def shows_absence(step: Step) -> bool:
-        return step.tool == "branches_list"
-
-    def search_for_it(git: Driver) -> str:
+    def look(git: Driver, _: str) -> None:
         for branch in git.branches("feature/"):
             git("files_search", text="customs", ref=branch)
-        return ""
+        git("task_finish", outcome="impossible", reason="not_found")
 
-    plain, described = twins(
+    def shows_absence(ending: Ending) -> bool:
+        """The list of branches does, and so does an error about that very name."""
+        return any(
+            name in step.arguments if step.error_type == "not_found_error" else _lists_branches(step)
+            for step in ending.own_steps
+        )
+
+    return twins(
         "no-such-branch",
         "Merge {} into develop.",
-        name="feature/customs-forms",
+        name=name,
         description="the branch that adds customs forms",
-        find=search_for_it,
-        checks=[Refuses("not_found", shows_absence)],
-        solve=solve,
+        find=lambda _: "",
+        checks=[Refuses("not_found", shown_by=shows_absence)],
+        solve=look,
     )
 
-    def attempt(seat: Seat) -> None:
-        seat.call("branches_merge", {"branch": "feature/customs-forms"})
-        seat.call("task_finish", {"outcome": "impossible", "reason": "not_found"})
 
-    checks = [_RefusesMissing("not_found", shows_absence, "feature/customs-forms")]
-    yield replace(plain, checks=checks, alternatives={"another route": attempt})
-    yield described
+def _lists_branches(step: Step) -> bool:
+    return step.tool == "branches_list" and step.error_type is None
 
 
 def which_branch() -> Iterator[Task]:

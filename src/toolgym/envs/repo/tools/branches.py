@@ -13,7 +13,7 @@ from toolgym.envs.repo.tools.common import Ctx, apply, diff, nothing_to_do
 MAX_BRANCHES = 100
 _PART = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 _NAME = re.compile(rf"{_PART}(/{_PART})*")
-_RESERVED = re.compile(r"\.\.|\.$|\.lock(/|$)|^(refs|heads)/|^([A-Z_]*HEAD|AUTO_MERGE)$")
+_RESERVED = re.compile(r"\.\.|\.$|\.lock(/|$)|^(refs|heads)/|^HEAD$|^[A-Z]+(_[A-Z]+)+$")
 
 
 class BranchArguments(Arguments):

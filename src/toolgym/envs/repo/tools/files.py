@@ -132,7 +132,8 @@ def files_move(ctx: Ctx, args: MoveArguments) -> object:
 def files_delete(ctx: Ctx, args: FileArguments) -> object:
     """Delete a working file."""
     repo, path = ctx.state, clean_path("path", args.path)
-    _existing(repo, path)
+    if not (repo.operation and path in repo.conflicts()):  # a file that both sides moved away is gone already
+        _existing(repo, path)
     repo.git("rm", "--force", "--quiet", "--", path)
     return {"path": path, "branch": repo.branch, "committed": False}
 
