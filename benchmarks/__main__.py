@@ -2,7 +2,7 @@ import platform
 import sys
 from importlib import import_module
 
-NAMES = ("steps", "scale", "hostile", "tasks", "evaluation")
+NAMES = ("steps", "scale", "hostile", "tasks", "evaluation", "repo")
 
 print(f"Python {platform.python_version()} on {platform.machine()}")
 for name in sys.argv[1:] or NAMES:
