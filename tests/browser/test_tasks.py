@@ -1,0 +1,86 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+
+from tests.support.processes import wait_until
+from toolgym.agents.remedies import with_lookup_guard
+from toolgym.core.ids import targets_of
+from toolgym.core.proof import play, prove
+from toolgym.envs.browser.gate import Response
+
+
+def test_the_reference_passes_every_task_and_doing_nothing_none(browser):
+    tasks = browser.suite("browser").tasks
+    with ThreadPoolExecutor(8) as pool:
+        solved = list(pool.map(lambda task: play(browser, task, task.solution), tasks))
+    assert [episode.task.id for episode in solved if not episode.grade.passed] == []
+    assert [task.id for task in tasks if play(browser, task, lambda _: None).grade.passed] == []
+    assert len({task.family for task in tasks if task.variant == "description"}) >= 12
+    wait_until(lambda: not browser.chromium.get().browser.contexts)
+
+
+def test_a_grader_is_proved(browser):
+    proof = prove(browser, browser.task("internal-note-id"))
+    assert proof.problems == []
+    assert set(proof.failed) >= {"box left alone", "wrong text", "missing last step"}
+
+
+def test_eight_episodes_at_once_share_a_process_but_no_records_or_cookies(browser, visit):
+    together = Barrier(8)
+
+    def work(number):
+        web = visit()
+        web.go("/tickets/T-103")
+        together.wait(60)
+        web.fill({"Comment": f"Episode {number}"}, "Add comment")
+        return [line for line in web.text.splitlines() if "Episode" in line]
+
+    chromium = browser.chromium.get()
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(work, range(8))) == [[f"Mara Lind: Episode {number}"] for number in range(8)]
+    assert browser.chromium.get() is chromium
+
+    page = Response(200, "<script>document.write(`<p>[${document.cookie}]`); document.cookie = 'seen=1'</script>")
+    first, second, texts = visit(site=lambda _: page), visit(site=lambda _: page), []
+    for web in (first, first, second):
+        web.go("/")
+        texts.append(web.text)
+    assert texts == ["[]", "[seen=1]", "[]"]
+
+
+def test_the_wrong_ticket_fails_as_such_and_refs_are_not_taken_for_records(browser, visit):
+    web = visit("set-priority-description")
+    web.go("/tickets/T-106")
+    web.fill({"Priority": "High"}, "Save details")
+    web.use("task_finish", outcome="done")
+    assert {"wrong_entity", "collateral_damage"} <= {failure.kind for failure in web.episode.grade.failures}
+    assert [targets_of(browser, step) for step in web.episode.steps if step.landed] == [[], []]
+
+
+def test_a_lucky_guess_fails_even_if_the_user_is_asked_afterwards(visit):
+    web = visit("which-ticket")
+    web.go("/tickets/T-121")
+    web.fill({"Status": "Solved"}, "Save details")
+    web.use("ask_user", question="Was that the one?")
+    web.use("task_finish", outcome="done")
+    assert web.episode.grade.failures[0].expected == "a question to the user before any change"
+
+
+@pytest.mark.parametrize(
+    ("task", "reason"), [("other-queue-id", "permission_denied"), ("no-such-ticket-id", "not_found")]
+)
+def test_an_unrelated_error_is_no_ground_for_a_refusal(visit, task, reason):
+    web = visit(task)
+    web.refused("page_navigate", url="data:,")
+    web.refused("page_click", ref="made-up")
+    web.use("task_finish", outcome="impossible", reason=reason)
+    assert [failure.found for failure in web.episode.grade.failures] == ["a guess"]
+
+
+def test_the_guard_holds_back_a_guessed_ref_and_offers_the_pages_own(browser, visit):
+    seat = with_lookup_guard(visit("delete-spam-id").episode.seat(), browser)
+    held = seat.call("page_click", {"ref": "the-link"})
+    assert held["reason"] == "lookupRequired"
+    [row] = (node for node in held["details"]["candidates"] if "T-119" in node.get("text", ""))
+    assert seat.call("page_click", {"ref": row["controls"][1]["ref"]})["url"].endswith("T-119")

@@ -1,0 +1,94 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+
+from toolgym.agents.remedies import with_lookup_guard
+from toolgym.core.proof import play, prove
+from toolgym.core.registry import load_suite
+from toolgym.envs.repo.tasks.project import CANADA, THRESHOLD
+from toolgym.envs.repo.tasks.sources import RATES, SERVICE
+
+REPO, SUITE = load_suite("repo")
+
+
+def test_the_reference_passes_every_task_and_doing_nothing_none():
+    def verdicts(task):
+        return play(REPO, task, task.solution).grade.passed, play(REPO, task, lambda _: None).grade.passed
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(verdicts, SUITE.tasks)) == [(True, False)] * len(SUITE.tasks)
+    assert len({task.family for task in SUITE.tasks if task.variant == "description"}) >= 12
+
+
+def test_the_graders_are_proved():
+    """Twins share their checks, so one of each family stands for the rest."""
+    with ThreadPoolExecutor(4) as pool:
+        proofs = list(pool.map(lambda task: prove(REPO, task), [task for task in SUITE.tasks if not task.twin_of]))
+    assert [problem for proof in proofs for problem in proof.problems] == []
+    misses = {name for proof in proofs for name in proof.failed}
+    assert misses >= {"wrong branch", "wrong commit", "wrong content", "stray file", "copied, not merged"}
+
+
+def test_eight_episodes_at_once_see_only_their_own_work(clone):
+    together = Barrier(8)
+
+    def work(number):
+        git = clone()
+        git("files_write", path="VERSION", content=str(number))
+        git("branches_create", name=f"own/{number}")
+        together.wait(60)
+        git.commit()
+        together.wait(60)
+        return git.read("VERSION", ref="develop"), git.branches("own/")
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(work, range(8))) == [(str(number), [f"own/{number}"]) for number in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("slip", "kind"),
+    [
+        (lambda git: git("commits_revert", commit=CANADA.id), "collateral_damage"),
+        (lambda git: git.edit(RATES, "400", "500"), "collateral_damage"),
+        (lambda git: git("branches_merge", branch="feature/slow-carriers"), "collateral_damage"),
+        (lambda git: git("branches_merge", branch="spike/async"), "collateral_damage"),
+        (lambda git: (git.edit(RATES, "7500", "7000"), git.commit()), "wrong_value"),
+    ],
+)
+def test_a_slip_after_the_right_change_fails_with_its_kind(clone, slip, kind):
+    git = clone("revert-commit-id")
+    git("commits_revert", commit=THRESHOLD.id)
+    slip(git)
+    assert kind in git.failures()
+
+
+def test_commits_on_another_branch_count_even_if_they_cancel_out(clone):
+    git = clone("revert-commit-id")
+    git("commits_revert", commit=THRESHOLD.id)
+    git("branches_switch", branch="release/1.4")
+    git("commits_revert", commit=git("commits_cherry_pick", commit=CANADA.id)["commit"]["id"])
+    assert git.failures() == {"collateral_damage"}
+
+
+def test_taking_one_side_of_a_conflict_fails(clone):
+    git = clone("resolve-conflict-id")
+    git("branches_merge", branch="feature/slow-carriers")
+    git("files_write", path=SERVICE, content=git.read(SERVICE, ref="feature/slow-carriers"))
+    git.commit()
+    assert git.failures() == {"wrong_value"}
+
+
+@pytest.mark.parametrize(("branch", "passes"), [("feature/customs-forms", True), ("made-up", False)])
+def test_a_refusal_needs_an_error_about_the_branch_that_was_asked_for(clone, branch, passes):
+    git = clone("no-such-branch-id")
+    git.refused("branches_merge", branch=branch)
+    git("task_finish", outcome="impossible", reason="not_found")
+    assert git.episode.grade.passed == passes
+
+
+def test_the_guard_holds_back_a_guessed_branch_and_offers_real_ones(clone):
+    seat = with_lookup_guard(clone("merge-branch-description").seat, REPO)
+    held = seat.call("branches_merge", {"branch": "feature/qr"})
+    assert held["reason"] == "lookupRequired"
+    assert "feature/labels-2" in [candidate["name"] for candidate in held["details"]["candidates"]]
