@@ -30,7 +30,8 @@ class Content:
         if self.text is None:
             return "(deleted)"
         lines = list(unified_diff((self.base or "").splitlines()[:500], self.text.splitlines()[:500], n=0))[2:]
-        return f"({clip(' '.join(repr(line) for line in lines if not line.startswith('@@')), 300)})"
+        shown = (f"line {line.split()[1][1:].partition(',')[0]}:" if line[0] == "@" else repr(line) for line in lines)
+        return f"({clip(' '.join(shown), 300)})"
 
 
 def repository_diff(repo: Repository) -> Diff:
