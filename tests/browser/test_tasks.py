@@ -5,7 +5,6 @@ import pytest
 
 from tests.support.processes import wait_until
 from toolgym.agents.remedies import with_lookup_guard
-from toolgym.core.ids import targets_of
 from toolgym.core.proof import play, prove
 from toolgym.envs.browser.gate import Response
 
@@ -49,13 +48,12 @@ def test_eight_episodes_at_once_share_a_process_but_no_records_or_cookies(browse
     assert texts == ["[]", "[seen=1]", "[]"]
 
 
-def test_the_wrong_ticket_fails_as_such_and_refs_are_not_taken_for_records(browser, visit):
+def test_the_wrong_ticket_fails_as_such(visit):
     web = visit("set-priority-description")
     web.go("/tickets/T-106")
     web.fill({"Priority": "High"}, "Save details")
     web.use("task_finish", outcome="done")
     assert {"wrong_entity", "collateral_damage"} <= {failure.kind for failure in web.episode.grade.failures}
-    assert [targets_of(browser, step) for step in web.episode.steps if step.landed] == [[], []]
 
 
 def test_a_lucky_guess_fails_even_if_the_user_is_asked_afterwards(visit):

@@ -3,9 +3,11 @@ from threading import Barrier
 
 import pytest
 
+from tests.support.runs import play_one
 from toolgym.agents.remedies import with_lookup_guard
 from toolgym.core.proof import play, prove
 from toolgym.core.registry import load_suite
+from toolgym.envs.repo.tasks.driver import Driver
 from toolgym.envs.repo.tasks.project import CANADA, THRESHOLD
 from toolgym.envs.repo.tasks.sources import RATES, SERVICE
 
@@ -71,12 +73,17 @@ def test_commits_on_another_branch_count_even_if_they_cancel_out(clone):
     assert git.failures() == {"collateral_damage"}
 
 
-def test_taking_one_side_of_a_conflict_fails(clone):
-    git = clone("resolve-conflict-id")
+def take_their_side(seat):
+    git = Driver(seat)
     git("branches_merge", branch="feature/slow-carriers")
     git("files_write", path=SERVICE, content=git.read(SERVICE, ref="feature/slow-carriers"))
     git.commit()
-    assert git.failures() == {"wrong_value"}
+
+
+def test_taking_one_side_of_a_conflict_is_a_wrong_value_whichever_tool_wrote_it():
+    [cause] = play_one("resolve-conflict-id", "repo", agent="tests.repo.test_tasks:take_their_side").outcome.causes
+    assert cause.name == "wrong_value"
+    assert "'+retries = 2'" in cause.detail
 
 
 @pytest.mark.parametrize(("branch", "passes"), [("feature/customs-forms", True), ("made-up", False)])

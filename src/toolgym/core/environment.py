@@ -34,11 +34,11 @@ class Environment(ABC, Generic[StateT]):
     forkable: bool = True  # a state is a value. If it is a folder or a process, say no, and write `open` and `close`
     replayable: bool = True  # the same calls give the same bytes
     isolated: bool = True  # if episodes share one outside system, they run one at a time, and none is a rehearsal
+    many_routes: bool = False  # writes are small steps, so diagnosis mustn't hold them against the solution's
     example_call: Call | None = None  # a canonical call, fit for a prompt
     # Where ids go ("calendarId", "attendees.email", or for one tool "tool:id") -> the tool that looks them up.
     id_arguments: Mapping[str, str] = _EMPTY
     well_known_ids: frozenset[str] = frozenset()  # ids that need no lookup
-    lasting_ids: bool = True  # an id names the same thing whichever way the agent came to it
     label_fields: Sequence[str] = ()  # what tells a lookup's results apart; empty means every field
     error_domains: Mapping[str, str] = _EMPTY  # an error's reason -> its domain over REST, if not "global"
     field_kinds: Mapping[str, Kind] = _EMPTY  # a fact's field -> what a wrong value there amounts to

@@ -85,6 +85,8 @@ def describe(environment: Environment[Any], suite_version: str, task: Task) -> t
     needed = {step.tool for step in steps}
     if finish is None or (finish.answer is None and finish.outcome != "impossible"):
         needed.discard("task_finish")  # simply stopping would do as well
+    if environment.many_routes:
+        return replace(planned, chain=chain_length(solved)), needed
     writes = tuple(sorted({step.tool for step in steps if step.writes}))
     targets = tuple(sorted({target for step in steps for target in targets_of(environment, step)}))
     return replace(planned, chain=chain_length(solved), solution_writes=writes, solution_targets=targets), needed

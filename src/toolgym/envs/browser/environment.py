@@ -27,9 +27,9 @@ class BrowserEnvironment(Environment[Visit]):
     suite_names = ("browser",)
     forkable = False
     blocking = True
+    many_routes = True
     example_call = Call("page_type", {"ref": "p1e6", "text": "printer"})
     id_arguments = {"ref": "page_snapshot"}
-    lasting_ids = False
     field_kinds = dict.fromkeys(("id", "ticket", "customer", "assignee", "merged_into"), Kind.WRONG_ENTITY)
 
     def __init__(self, seconds: float = 30) -> None:

@@ -24,6 +24,7 @@ class RepoEnvironment(Environment[Repository]):
     suite_names = ("repo",)
     blocking = True
     forkable = False
+    many_routes = True
     example_call = Call("files_edit", {"path": "app/settings.py", "old_text": "PORT = 80", "new_text": "PORT = 8080"})
     id_arguments = {
         "branch": "branches_list",
