@@ -3,6 +3,7 @@ import pytest
 from tests.support import systems
 from tests.support.processes import cli_json, refusal
 from tests.support.runs import outcomes
+from toolgym.core.errors import EnvironmentFailure
 from toolgym.core.proof import play
 from toolgym.envs.repo.environment import RepoEnvironment
 
@@ -38,6 +39,13 @@ def test_a_git_that_hangs_or_fails_ends_the_episode_and_leaves_nothing(git_that,
     assert cause in episode.grade.error
     assert not episode.state.scratch.path.exists()
     assert systems.processes_using(episode.state.scratch.path) == []
+
+
+def test_a_write_that_loses_the_race_with_closing_brings_no_folder_back(git):
+    git.episode.close()
+    with pytest.raises(EnvironmentFailure):
+        git.repo.write(git.repo.git.files / "docs" / "late.md", "")
+    assert not git.repo.scratch.path.exists()
 
 
 def test_a_git_that_crashes_costs_one_episode_and_the_run_goes_on(git_that, tmp_path):

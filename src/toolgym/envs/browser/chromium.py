@@ -7,7 +7,7 @@ import signal
 import threading
 import weakref
 from collections.abc import Callable, Coroutine
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -67,6 +67,8 @@ class Chromium:
         self._thread.start()
         self.close = weakref.finalize(self, self._stop)
         try:
+            if not wait([self._launched], 2 * _LAUNCH_SECONDS).done:
+                raise EnvironmentFailure(f"Playwright did not start Chromium in {2 * _LAUNCH_SECONDS} seconds.")
             self._launched.result()
         except BaseException:
             self.close()

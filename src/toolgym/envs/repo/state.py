@@ -51,7 +51,9 @@ class Repository:
 
     def write(self, place: Path, text: str) -> None:
         try:
-            place.parent.mkdir(parents=True, exist_ok=True)
+            # Never the episode's own folder: another thread may just have closed the episode, and removed it.
+            for folder in reversed(place.relative_to(self.scratch.path).parents[:-1]):
+                (self.scratch.path / folder).mkdir(exist_ok=True)
             place.write_bytes(text.encode())
         except OSError as error:
             raise EnvironmentFailure(f"The repository could not be written: {error.strerror}.") from None
