@@ -14,6 +14,7 @@ from pydantic_ai.direct import model_request
 
 from benchmarks.timing import milli
 from tests.support.mock_provider import mock_provider
+from tests.support.processes import OFFLINE_FLAGS
 from toolgym.agents import model
 from toolgym.evaluation import runner
 from toolgym.evaluation.config import RunConfig
@@ -85,9 +86,7 @@ def large_run(folder):
     yield "peak memory of report", peak_memory("report", run)
     yield "size of the run, and of its report", " and ".join(f"{path.stat().st_size >> 20} MB" for path in (run, page))
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE_FLAGS)
         tab, began = browser.new_page(), time.perf_counter()
         tab.goto(page.as_uri())
         tab.wait_for_selector("#episodes a")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.office import Office
-from tests.support.processes import chromium, run_server
+from tests.support.processes import OFFLINE_FLAGS, chromium, run_server
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -51,9 +51,7 @@ def page():
 
     executable, problems = chromium(), []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=executable, args=["--disable-background-networking", "--disable-quic"]
-        )
+        browser = playwright.chromium.launch(executable_path=executable, args=OFFLINE_FLAGS)
         page = browser.new_page(viewport={"width": 1280, "height": 900})
         page.on("pageerror", problems.append)
         page.on(

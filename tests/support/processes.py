@@ -15,6 +15,13 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 TOOLGYM = [sys.executable, "-m", "toolgym"]
+# Chromium calls its maker's services even with background networking off, so it may resolve no name either.
+OFFLINE_FLAGS = [
+    "--disable-background-networking",
+    "--disable-quic",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 
 def clean_environment(**variables):
