@@ -88,7 +88,10 @@ class Environment(ABC, Generic[StateT]):
         return {}
 
     def routes(self) -> Sequence[Any]:
-        """Starlette routes of its own. They are matched first, so they may replace the standard ones."""
+        """Starlette routes of its own. They are matched first, so they may replace the standard ones.
+
+        If they keep state, `request.app.state` has the server's `capacity` and `idle_seconds`.
+        """
         return ()
 
     def export(self, state: StateT, user: str, name: str) -> str:

@@ -18,6 +18,7 @@ from starlette.routing import Route, WebSocketRoute
 
 from toolgym.core.errors import EnvironmentFailure, InvalidRequest, ToolgymError
 from toolgym.core.pages import render_page
+from toolgym.core.wire import MAX_MESSAGE_BYTES, BadJson, TooLarge, respond
 from toolgym.server.agent_routes import AgentDoors
 from toolgym.server.catalog_routes import CatalogRoutes
 from toolgym.server.guard import Guard
@@ -26,7 +27,6 @@ from toolgym.server.relay import Relay
 from toolgym.server.sessions import AtCapacity, NoSuchSession, Sessions
 from toolgym.server.shortcut import Shortcut
 from toolgym.server.websocket import Socket
-from toolgym.server.wire import MAX_MESSAGE_BYTES, BadJson, TooLarge, respond
 
 _STATUSES = {
     EnvironmentFailure: 502,
@@ -78,7 +78,9 @@ def create_app(
     hosts = [*hosts, *filter(None, os.environ.get("SPACE_HOST", "").split(","))]
     handlers = dict.fromkeys((ToolgymError, HTTPException, ClientDisconnect), _refuse)
     middleware = [Middleware(Guard, token, hosts), *([Middleware(Relay, workers)] if workers else ())]
-    return Starlette(routes=routes, middleware=middleware, exception_handlers=handlers, lifespan=lifespan)
+    app = Starlette(routes=routes, middleware=middleware, exception_handlers=handlers, lifespan=lifespan)
+    app.state.capacity, app.state.idle_seconds = sessions.capacity, sessions.idle_seconds
+    return app
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

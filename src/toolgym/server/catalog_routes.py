@@ -15,7 +15,7 @@ from toolgym.core.protocol import MCPAction, Observation, State
 from toolgym.core.registry import Catalog
 from toolgym.core.session import read_request
 from toolgym.core.task import Task
-from toolgym.server.wire import read_object, respond
+from toolgym.core.wire import read_object, respond
 
 _OPENENV_HTTP_VERSION = "1.0.0"
 

@@ -8,11 +8,10 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from toolgym.server.wire import respond
+from toolgym.core.wire import OPERATOR, respond
 
 # Everything else is the operator's. An agent's URLs carry their own keys, and POST /mcp checks the token itself.
 _OPEN_PATHS = frozenset({"/", "/health", "/metadata", "/schema", "/openapi.json"})
-_OPERATOR = "toolgym.operator"
 
 
 class Guard:
@@ -24,10 +23,10 @@ class Guard:
             await self._app(scope, receive, send)
             return
         headers, path = Headers(scope=scope), scope["path"]
-        scope[_OPERATOR] = self._token is None or has_bearer(headers, self._token)
+        scope[OPERATOR] = self._token is None or has_bearer(headers, self._token)
         is_open = path in _OPEN_PATHS or path.startswith("/agent/") or (path == "/mcp" and scope["type"] == "http")
         refusal = self._foreign(headers)
-        if refusal is None and not (is_open or scope[_OPERATOR]):
+        if refusal is None and not (is_open or scope[OPERATOR]):
             refusal = 401, "This needs the operator token, as the header 'Authorization: Bearer TOKEN'."
         if refusal is None:
             await self._app(scope, receive, send)
@@ -47,10 +46,6 @@ class Guard:
         if "@" in host or (name not in self._hosts and not _is_address(name)):
             return 421, "This server doesn't answer to that Host. Start it with --allow-host for that name."
         return None if same_origin else (403, "Requests from other origins are refused.")
-
-
-def is_operator(scope: Scope) -> bool:
-    return bool(scope[_OPERATOR])
 
 
 def has_bearer(headers: Headers, token: str) -> bool:

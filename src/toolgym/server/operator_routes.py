@@ -9,11 +9,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from toolgym.core.errors import InvalidRequest
+from toolgym.core.wire import BadJson, decode, is_operator, read_body, read_object, respond
 from toolgym.server import openenv
-from toolgym.server.guard import is_operator
 from toolgym.server.rpc import PARSE_ERROR, UNAUTHORIZED, answer_rpc, is_request, rpc_error
 from toolgym.server.sessions import Hosted, Sessions
-from toolgym.server.wire import BadJson, decode, read_body, read_object, respond
 
 DEFAULT_SESSION = "default"
 _REMEMBERED_REPLIES = 16

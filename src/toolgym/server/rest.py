@@ -14,10 +14,10 @@ from toolgym.core.errors import ToolError, invalid
 from toolgym.core.schema import Schema, typed
 from toolgym.core.seat import PlainError, failed
 from toolgym.core.tool import Tool
+from toolgym.core.wire import BadJson, TooLarge, read_body, read_object, respond
 from toolgym.server.guard import has_bearer
 from toolgym.server.partial_response import parse_fields, select
 from toolgym.server.sessions import Door
-from toolgym.server.wire import BadJson, TooLarge, read_body, read_object, respond
 
 _STANDARD_PARAMETERS = frozenset({"alt", "fields", "key", "oauth_token", "prettyPrint", "quotaUser", "userIp"})
 _CONDITIONS = {"if-match": "ifMatch", "if-none-match": "ifNoneMatch"}

@@ -1,15 +1,17 @@
-"""JSON in and out, within the server's limits."""
+"""JSON in and out, within the server's limits. It is in core for the sake of environments' own routes."""
 
 from typing import Any
 
 from msgspec import DecodeError, json
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import Scope
 
 from toolgym.core.errors import ToolgymError, clip
 
 MAX_MESSAGE_BYTES = 16 << 20  # a reset may carry a whole world
 MAX_DEPTH = 100
+OPERATOR = "toolgym.operator"  # the key under which the server's guard marks a request
 
 
 class BadJson(ToolgymError):
@@ -73,6 +75,11 @@ async def read_object(request: Request, limit: int = MAX_MESSAGE_BYTES) -> dict[
     if not isinstance(value, dict):
         raise BadJson("The body must be a JSON object.")
     return value
+
+
+def is_operator(scope: Scope) -> bool:
+    """The guard lets anyone reach POST /mcp, so a route there must ask."""
+    return bool(scope[OPERATOR])
 
 
 def respond(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
