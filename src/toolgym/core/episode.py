@@ -67,6 +67,8 @@ class Episode:
         self._release: Callable[[], object] | None = None
         self._began_large: bool | None = None
         self._last_view: dict[str, Any] | None = None
+        if task and task.tools is not None:
+            tools = [name for name in toolbox(environment, tools, in_task=False) if name in task.tools]
         self.selection = None if tools is None else tuple(tools)
         self._tools = toolbox(environment, tools, in_task=task is not None)
         self._seats = _SCRIPTED if seats is None else seats

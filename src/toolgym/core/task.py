@@ -51,6 +51,7 @@ class Task:
     hazards: Sequence[Hazard] = ()
     colleagues: Sequence[Colleague] = ()
     max_steps: int = DEFAULT_MAX_STEPS
+    tools: Sequence[str] | None = None  # the only ones that it allows; None is all
     variant: str = ""  # what sets this twin apart, such as "id" or "description"
     twin_of: str | None = None  # the task that this one differs from in that one factor
     # Other right solutions, by name. Their end states are the only ones besides the solution's that may pass.
