@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic
 
 from toolgym.core.changes import Diff, Goal
-from toolgym.core.errors import ToolgymError, unknown
+from toolgym.core.errors import ToolError, ToolgymError, unknown
 from toolgym.core.task import Start, Suite, Task
 from toolgym.core.tool import StateT, Tool
 from toolgym.core.trajectory import Call, Kind
@@ -71,6 +71,10 @@ class Environment(ABC, Generic[StateT]):
 
     def has_user(self, state: StateT, user: str) -> bool:
         return True
+
+    def error_payload(self, tool_name: str, error: ToolError) -> dict[str, Any]:
+        """What a refused call gives. Add to it, but drop nothing: transports know a failure by the standard keys."""
+        return error.payload(tool_name)
 
     def briefing(self, start: Start) -> str:
         """What any assistant would be told before a request."""

@@ -115,7 +115,7 @@ class Episode:
         """Succeeds whole or changes nothing, and never raises. `arguments` is an object, or JSON text."""
         name = clip(name)
         if self.done:
-            return _refusal(name, ToolError(409, "episodeOver", "The episode is over.", "Make no further calls."))
+            return self._refusal(name, ToolError(409, "episodeOver", "The episode is over.", "Make no further calls."))
         writes_before, tool, text, parsed, broken = self._writes, None, b"", None, False
         try:
             text = _as_json(name, arguments)
@@ -123,10 +123,12 @@ class Episode:
             parsed = tool.parse(text)
             reply = self._dispatch(tool, user, parsed, len(text))
         except ToolError as error:
-            reply = _refusal(name, error)
+            reply = self._refusal(name, error)
         except EnvironmentFailure as error:
             self.crash, broken = str(error), True
-            reply = _refusal(name, ToolError(500, "backendError", "The environment failed.", "The episode is over."))
+            reply = self._refusal(
+                name, ToolError(500, "backendError", "The environment failed.", "The episode is over.")
+            )
 
         landed, first_seat = self._writes != writes_before, user == self.start.user
         if self.task:
@@ -236,6 +238,9 @@ class Episode:
         self.state, self._ids_issued, self.now = context.state, context.ids_issued, self.now + 1
         return Reply(result)
 
+    def _refusal(self, name: str, error: ToolError) -> Reply:
+        return Reply(Raw(json.encode(self.environment.error_payload(name, error))), error.with_traceback(None))
+
     def _count_step(self) -> None:
         self.step_count += 1
         if self.step_count == self.max_steps:
@@ -275,10 +280,6 @@ class Episode:
                 if not isinstance(error, ToolgymError):
                     logger.exception("The seat of %s crashed", colleague.user)
                 self.crash = f"The seat of {colleague.user} failed: {error}"
-
-
-def _refusal(name: str, error: ToolError) -> Reply:
-    return Reply(Raw(json.encode(error.payload(name))), error.with_traceback(None))
 
 
 def _as_json(name: str, arguments: object) -> bytes:
