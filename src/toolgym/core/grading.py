@@ -49,6 +49,10 @@ class OutcomeCheck:
     """Base of checks that expect a refusal. In a task without one, refusing fails."""
 
 
+class ImportedCheck:
+    """Base of checks from other projects' task formats. A task that has only these is graded by them alone."""
+
+
 class JudgedCheck:
     """Base of checks that ask `Ending.judge`. Only other projects' task formats have them, and grades say so."""
 
@@ -78,6 +82,8 @@ def _failures(checks: Sequence[Check | Goal], edits: Sequence[Edit], ending: End
     for check in (*checks, *environment.standing_checks):
         if callable(check):
             failures += check(ending)
+    if checks and all(isinstance(check, ImportedCheck) for check in checks):
+        return failures  # they don't say which ending is right, and it may be a refusal
 
     must_refuse = any(isinstance(check, OutcomeCheck) for check in checks)
     if finish is None:
