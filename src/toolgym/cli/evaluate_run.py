@@ -56,16 +56,21 @@ class Job:
         if config.base_url:
             raise ToolgymError("--base-url needs a model. Add --model openai:NAME.")
 
+        solved = any(task.solution for task in config.load_suite()[1].tasks)
         notes = console(stderr=self.as_json)
         say(
             notes,
             "No model or agent was given, so these are SCRIPTED agents, which say nothing about any model:",
             "bold",
         )
-        say(notes, "`reference` follows each task's own solution, and `noop` does nothing.\n")
-        paths = {name: self.out and self.out.with_stem(f"{self.out.stem}-{name}") for name in SCRIPTED}
+        if solved:
+            say(notes, "`reference` follows each task's own solution, and `noop` does nothing.\n")
+        else:
+            say(notes, "These tasks have no solutions for `reference` to follow. `noop` does nothing.\n")
+        agents = SCRIPTED if solved else ["noop"]
+        paths = {name: self.out and self.out.with_stem(f"{self.out.stem}-{name}") for name in agents}
         summaries = self._show([self._start(replace(config, agent=name), path) for name, path in paths.items()])
-        say(notes, _REAL_MODEL)
+        say(notes, _REAL_MODEL if solved else "To evaluate a real model, add --model PROVIDER:NAME.")
         return summaries
 
     def _start(self, config: RunConfig, path: Path | None) -> Summary:
