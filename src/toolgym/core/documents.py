@@ -185,7 +185,10 @@ def decode_text(content: bytes, name: str) -> str:
 
 def read_document(path: Path) -> Document:
     name = str(path)
-    text = _as_typed(decode_text(read_bytes(path), name))
+    text = decode_text(read_bytes(path), name)
+    if path.suffix.lower() == ".sql":
+        return Document(text, name, path.parent)
+    text = _as_typed(text)
     lines: dict[Location, int] = {}
     # JSON may be indented with tabs and may escape surrogate pairs, and YAML parsers refuse both.
     data = _parse_json(text, name) if path.suffix.lower() == ".json" else _parse_yaml(text, name, lines)
