@@ -188,23 +188,23 @@ def read_document(path: Path) -> Document:
     text = decode_text(read_bytes(path), name)
     if path.suffix.lower() == ".sql":
         return Document(text, name, path.parent)
-    text = _as_typed(text)
+    text = as_typed(text)
     lines: dict[Location, int] = {}
     # JSON may be indented with tabs and may escape surrogate pairs, and YAML parsers refuse both.
-    data = _parse_json(text, name) if path.suffix.lower() == ".json" else _parse_yaml(text, name, lines)
+    data = parse_json(text, name) if path.suffix.lower() == ".json" else _parse_yaml(text, name, lines)
     if data is None:
         raise ToolgymError(f"{name} is empty.")
     return Document(data, name, path.parent, (), lines)
 
 
-def _as_typed(text: str) -> str:
+def as_typed(text: str) -> str:
     """Without what copying from a chat or a web page adds. Every line keeps its number."""
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1] + fenced[3]
     return _LAYOUT_SPACES.sub(lambda spaces: " " * len(spaces[0]), text) if "\xa0" in text else text
 
 
-def _parse_json(text: str, name: str) -> Any:
+def parse_json(text: str, name: str, first_line: int = 1) -> Any:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         data = dict(pairs)
         if len(data) < len(pairs):
@@ -215,7 +215,7 @@ def _parse_json(text: str, name: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=unique) if text.strip() else None
     except json.JSONDecodeError as error:
-        raise ToolgymError(f"{name}:{error.lineno}: not valid JSON: {error.msg}.") from None
+        raise ToolgymError(f"{name}:{first_line + error.lineno - 1}: not valid JSON: {error.msg}.") from None
     except (ValueError, RecursionError) as error:
         raise ToolgymError(f"{name}: not valid JSON: {clip(str(error))}.") from None
 
