@@ -1,0 +1,1 @@
+"""Calendar Gym's HTTP routes."""

@@ -1,0 +1,1 @@
+"""Scenario files and EnterpriseOps-Gym tasks, as suites."""

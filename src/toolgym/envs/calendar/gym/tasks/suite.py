@@ -1,0 +1,191 @@
+"""Builds a suite from scenario files and EnterpriseOps-Gym tasks."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from hashlib import blake2b
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import json
+from pydantic import Field
+
+from toolgym.core.documents import Document, decode_text, parse_json, read_bytes
+from toolgym.core.errors import ToolgymError, clip
+from toolgym.core.registry import Catalog
+from toolgym.core.session import MAX_STEP_LIMIT
+from toolgym.core.task import DEFAULT_MAX_STEPS, Start, Suite, Task
+from toolgym.envs.calendar.gym.environment import SAVE_BUILT_IN_SEED, GymEnvironment, seed_text, start_of
+from toolgym.envs.calendar.gym.sql.seed import load_seed
+from toolgym.envs.calendar.gym.state import Seed
+from toolgym.envs.calendar.gym.tasks.verifiers import Lenient, enterprise_value, read_verifier, scenario_value
+from toolgym.envs.calendar.gym.tools import TOOLS
+
+_MAY_BE_TEXT = ("gym_servers_config", "verifiers", "selected_tools", "restricted_tools")  # JSON, in a dataset's row
+_ENTERPRISE_KEYS = ("gym_servers_config", "mcp_server_url")
+_announced: set[tuple[Path, int]] = set()  # a run reads its suite more than once
+
+
+class _Server(Lenient):
+    mcp_server_name: str | None = None
+    seed_database_file: str | None = None
+    access_token: str | None = None
+    context: dict[str, Any] | None = None
+
+
+class _TaskEntry(_Server):
+    system_prompt: str | None = None
+    user_prompt: str = Field(min_length=1)
+    verifiers: list[Any] | None = None
+    gym_servers_config: Annotated[list[_Server], Field(min_length=1)] | None = None
+    task_id: str | None = None
+    domain: str | None = None
+    selected_tools: list[str] | None = None
+    restricted_tools: list[str] | None = None
+    seed_mode: Literal["reset", "api"] | None = None
+    max_iterations: int | None = None
+
+
+def read_default_seed(path: Path) -> Catalog:
+    sql = _read_seed(path)
+    load_seed(sql, str(path))
+    return Catalog(GymEnvironment(sql))
+
+
+def read_suite(path: Path, texts: Mapping[Path, str], world: Path | None) -> Catalog:
+    reader = _Reader(world)
+    for file, text in texts.items():
+        for name, document in _documents(file, text):
+            # A folder may hold results too, which quote their task further down.
+            if (
+                file == path
+                or not isinstance(document.data, dict)
+                or document.data.keys() & {"user_prompt", "verifiers"}
+            ):
+                reader.add(name, document)
+    if not reader.tasks:
+        raise ToolgymError(f"{path} has no task for the calendar server alone. Name the calendar domain's tasks.")
+    if world and not reader.used_world:
+        raise ToolgymError(f"The tasks of {path} name their own seeds. Leave out --world.")
+    if reader.left_out and (path, reader.left_out) not in _announced:
+        _announced.add((path, reader.left_out))
+        print(f"Left out {reader.left_out:,} tasks that need a server besides the calendar.", file=sys.stderr)
+    suite = Suite(str(path), reader.content.hexdigest(), list(reader.tasks.values()))
+    return Catalog(GymEnvironment(reader.first_sql), suite)
+
+
+class _Reader:
+    def __init__(self, world: Path | None) -> None:
+        self._world = world
+        self._seeds: dict[tuple[Path, bool], Seed] = {}
+        self.tasks: dict[str, Task] = {}
+        self.content = blake2b(digest_size=6)
+        self.first_sql: str | None = None
+        self.left_out, self.used_world = 0, False
+
+    def add(self, name: str, document: Document) -> None:
+        document = _unpacked(document)
+        entry = document.parse(_TaskEntry)
+        enterprise = any(document.data.get(key) for key in _ENTERPRISE_KEYS)
+        servers = entry.gym_servers_config or [entry]
+        server, place = servers[0], document.at("gym_servers_config", 0) if entry.gym_servers_config else document
+        signs = f"{server.mcp_server_name} {server.seed_database_file} {entry.domain}".lower()
+        if len(servers) > 1 or (entry.gym_servers_config and "calendar" not in signs):
+            self.left_out += 1
+            return
+        task_id = entry.task_id or name
+        if task_id in self.tasks:
+            raise document.error(f"another task already has the id '{clip(task_id)}'. Give each its own task_id")
+        if not entry.verifiers:
+            raise document.at("verifiers").error("there are none, so anything would pass. Add at least one")
+        extract = enterprise_value if enterprise else scenario_value
+        checks = [
+            read_verifier(document.at("verifiers", index), index + 1, extract, server.mcp_server_name)
+            for index in range(len(entry.verifiers))
+        ]
+        seed = self._seed(server, place, repair=enterprise or entry.seed_mode == "api")
+        start = _start(seed, _token(server) or _token(entry), place)
+        steps = min(max(entry.max_iterations or 0, DEFAULT_MAX_STEPS), MAX_STEP_LIMIT)
+        tools = _tools(entry, document)
+        family = entry.domain or ("enterprise-ops" if enterprise else "scenario")
+        briefing = entry.system_prompt or ""
+        task = Task(task_id, family, start, entry.user_prompt, checks, briefing=briefing, max_steps=steps, tools=tools)
+        self.tasks[task_id] = task
+        self.content.update(json.encode([entry.verifiers, enterprise, seed.digest, start.user, tools], order="sorted"))
+
+    def _seed(self, server: _Server, place: Document, *, repair: bool) -> Seed:
+        if server.seed_database_file:
+            file = _find(place.at("seed_database_file"))
+        elif self._world:
+            file, self.used_world = self._world, True
+        else:
+            problem = "it starts from Calendar Gym's built-in seed, which toolgym doesn't include"
+            raise replace(place, location=()).error(f"{problem}. {SAVE_BUILT_IN_SEED}, and add `--world seed.json`")
+        if (file, repair) not in self._seeds:
+            sql = _read_seed(file)
+            self._seeds[file, repair] = load_seed(sql, str(file), repair=repair)
+            self.first_sql = self.first_sql or sql
+        return self._seeds[file, repair]
+
+
+def _documents(file: Path, text: str) -> Iterator[tuple[str, Document]]:
+    """Each task, with the id that it gets if it has none of its own."""
+    if file.suffix.lower() == ".json":
+        whole = Document(parse_json(text, str(file)), str(file), file.parent)
+        if isinstance(whole.data, list):
+            yield from ((f"{file.stem}-{index + 1}", whole.at(index)) for index in range(len(whole.data)))
+        else:
+            yield file.stem, whole
+        return
+    # Not splitlines(), which also cuts at separators that a JSON string may hold. Joined files repeat their mark.
+    lines = ((number, line.strip().removeprefix("\ufeff")) for number, line in enumerate(text.split("\n"), start=1))
+    for count, (number, line) in enumerate(((number, line) for number, line in lines if line), start=1):
+        data = parse_json(line, str(file), first_line=number)
+        yield f"{file.stem}-{count}", Document(data, f"{file}:{number}", file.parent)
+
+
+def _unpacked(document: Document) -> Document:
+    if not isinstance(document.data, dict):
+        return document
+    texts = {key: text for key in _MAY_BE_TEXT if isinstance(text := document.data.get(key), str)}
+    parsed = {key: parse_json(text, f"{document.name} (in {key})") for key, text in texts.items()}
+    return replace(document, data=document.data | parsed)
+
+
+def _find(named: Document) -> Path:
+    """Their runners look from the working directory. We also look from the task's folder, and those above it."""
+    assert named.folder is not None
+    folder = named.folder.resolve()
+    for base in (Path.cwd(), folder, *folder.parents):
+        try:
+            if (file := replace(named, folder=base).file()).is_file():
+                return file
+        except (OSError, RuntimeError):
+            break
+    raise named.error(f"there is no file '{clip(named.data)}' here, or beside or above the task. Correct the path")
+
+
+def _read_seed(file: Path) -> str:
+    return seed_text(Document(decode_text(read_bytes(file), str(file)), str(file)))
+
+
+def _token(server: _Server) -> str | None:
+    """A context's keys become headers."""
+    headers = {key.strip().lower().replace("_", "-").removeprefix("x-"): v for key, v in (server.context or {}).items()}
+    token = server.access_token or headers.get("access-token")
+    return str(token).strip() if token else None
+
+
+def _start(seed: Seed, token: str | None, place: Document) -> Start:
+    if token is not None and token not in seed.tokens:
+        raise place.error("its access token is no user's static_token in the seed. Correct it, or use the task's seed")
+    return start_of(seed, seed.tokens.get(token or ""))
+
+
+def _tools(entry: _TaskEntry, document: Document) -> list[str] | None:
+    if not (entry.selected_tools or entry.restricted_tools):
+        return None
+    names = [tool.name for tool in TOOLS if tool.name in (entry.selected_tools or [tool.name])]
+    if allowed := [name for name in names if name not in (entry.restricted_tools or ())]:
+        return allowed
+    raise document.error("selected_tools and restricted_tools leave none of the calendar's tools. Correct them")
