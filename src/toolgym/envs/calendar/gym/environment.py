@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from importlib.resources import files
 from typing import Any
 
@@ -29,6 +30,7 @@ class GymEnvironment(Environment[GymState]):
     version = "1"
     description = "The calendar, with Calendar Gym's tool names, SQL seeds, SQL verifiers and routes."
     tools = TOOLS
+    blocking = True  # the call that ends a task waits for its verifiers' SQL
     example_call = Call(
         "create_event",
         {
@@ -44,7 +46,11 @@ class GymEnvironment(Environment[GymState]):
         self.default_sql = default_sql or files(__package__).joinpath("sample.sql").read_text()
 
     def free_play(self) -> Start:
-        return start_of(load_seed(self.default_sql))
+        return start_of(self._default_seed)
+
+    @cached_property
+    def _default_seed(self) -> Seed:
+        return load_seed(self.default_sql)
 
     def copy(self, state: GymState) -> GymState:
         return GymState(state.seed, copy(state.world), state.notes, state.now)

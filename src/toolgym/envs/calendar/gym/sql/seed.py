@@ -124,8 +124,13 @@ def _role(rule: Row) -> int:
     return ROLES.index(rule["role"])
 
 
+def _has(item: object, **kinds: type) -> bool:
+    return isinstance(item, dict) and all(isinstance(item.get(name), kind) for name, kind in kinds.items())
+
+
 def _subscription(calendar_id: str, row: Row) -> Subscription:
-    notifications = (json_object(row["notification_settings"]) or {}).get("notifications")
+    listed = (json_object(row["notification_settings"]) or {}).get("notifications")
+    notifications = listed if isinstance(listed, list) else ()
     return Subscription(
         calendar_id,
         row["color_id"] if row["color_id"] in CALENDAR_COLORS else "1",
@@ -134,7 +139,7 @@ def _subscription(calendar_id: str, row: Row) -> Subscription:
         row["foreground_color"],
         flag(row["hidden"]),
         flag(row["selected"]),
-        json_list(row["default_reminders"], dict),
-        tuple(notifications) if isinstance(notifications, list) else (),
+        tuple(item for item in json_list(row["default_reminders"], dict) if _has(item, method=str, minutes=int)),
+        tuple(item for item in notifications if _has(item, type=str, method=str)),
         flag(row["deleted"]),
     )

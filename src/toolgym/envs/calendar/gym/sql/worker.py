@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache, lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -47,15 +48,19 @@ def load(sql: str, repair: str, now: str, seconds: float) -> tuple[bytes, dict[s
     with closing(_open(_blank(), now, seconds)) as db:
         db.execute(f"PRAGMA max_page_count = {MAX_DATABASE_BYTES // _PAGE_BYTES}")
         db.set_authorizer(partial(_authorize, _SEEDING, {"foreign_keys", "defer_foreign_keys"}))
+        statements = (found for found in _STATEMENT.finditer(sql) if found[1])
         redefined, number = False, 0
-        for number, found in enumerate((found for found in _STATEMENT.finditer(sql) if found[1]), start=1):
-            try:
-                with _explained("a seed may only create and fill tables", seconds):
-                    redefined |= bool(_DEFINITION.match(found[1]))
-                    _run_statement(db, found[1])
-            except Refused as error:
-                line, opening = sql.count("\n", 0, found.start(1)) + 1, " ".join(found[1][:200].split())[:50]
-                raise Refused(f"statement {number}, on line {line} ({opening}...), failed: {error}") from None
+        try:
+            with _explained("a seed may only create and fill tables", seconds):
+                for found in statements:
+                    number += 1
+                    if _DEFINITION.match(found[1]):
+                        redefined = True
+                        _make_way(db, found[1])
+                    db.execute(found[1]).close()
+        except Refused as error:
+            line, opening = sql.count("\n", 0, found.start(1)) + 1, " ".join(found[1][:200].split())[:50]
+            raise Refused(f"statement {number}, on line {line} ({opening}...), failed: {error}") from None
         db.set_authorizer(None)
         with _explained("", seconds):
             db.commit()
@@ -77,6 +82,7 @@ def query(image: bytes, changes: list[tuple[str, list[Any]]], sql: str, now: str
         if "json_" in sql.lower():  # their first use defines a table, which the authorizer would refuse
             db.execute("SELECT * FROM json_each('[]'), json_tree('[]')").fetchall()
         db.set_authorizer(partial(_authorize, _READING, {"table_info"}))
+        db.text_factory = bytes  # a cast can make text that isn't UTF-8
         cursor = db.execute(sql)
         if cursor.description is None:
             raise Refused("it is not a SELECT")
@@ -89,14 +95,13 @@ def query(image: bytes, changes: list[tuple[str, list[Any]]], sql: str, now: str
         return [column[0] for column in cursor.description], rows
 
 
-def _run_statement(db: sqlite3.Connection, statement: str) -> None:
-    # A dump brings its own tables, and its inserts name no columns, so they must go into those.
+def _make_way(db: sqlite3.Connection, statement: str) -> None:
+    """A dump brings its own tables, and its inserts name no columns, so they must go into those."""
     made = _CREATE_TABLE.match(statement)
     if made and (name := made[1].lower()) in _columns():
         with suppress(sqlite3.OperationalError):  # it has been dropped already
             if not db.execute(f"SELECT 1 FROM {name} LIMIT 1").fetchall():
                 db.execute(f"DROP TABLE {name}")
-    db.execute(statement).close()
 
 
 def _conform(db: sqlite3.Connection) -> None:
@@ -113,7 +118,10 @@ def _conform(db: sqlite3.Connection) -> None:
 
 def _table(db: sqlite3.Connection, name: str) -> Table:
     cursor = db.execute(f"SELECT * FROM {name}")
-    return [column[0] for column in cursor.description], list(map(_plain, cursor))
+    rows = cursor.fetchall()
+    if bytes in map(type, chain.from_iterable(rows)):
+        rows = list(map(_plain, rows))
+    return [column[0] for column in cursor.description], rows
 
 
 def _plain(row: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -146,7 +154,6 @@ def _own() -> sqlite3.Connection:
 def _open(image: bytes, now: str, seconds: float) -> sqlite3.Connection:
     db = sqlite3.connect(":memory:", isolation_level=None, cached_statements=0)
     db.deserialize(image)
-    db.text_factory = partial(str, encoding="utf-8", errors="replace")
     db.execute("PRAGMA temp_store = MEMORY")  # or a large sort would spill into a file
     db.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
     db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)

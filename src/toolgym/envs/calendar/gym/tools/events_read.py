@@ -16,7 +16,8 @@ from toolgym.envs.calendar.tools.fields import Bound, Line
 
 _PROPERTIES = ("privateExtendedProperty", "sharedExtendedProperty")
 _WINDOW = "maxAttendees maxResults pageToken showDeleted timeMin timeMax timeZone"
-_PAGE = 250
+_PAGE, _LARGEST_PAGE = 250, 2_500
+_MOST_READS = 20  # then the page goes short, with a token
 
 
 def _constraint(text: str) -> str:
@@ -61,7 +62,7 @@ def list_events(call: Call, sent: Json) -> object:
         recent = since is None or parse_instant(event.get("updated") or since) >= parse_instant(since)
         return recent and kind in (None, event.get("eventType"))
 
-    return _listing(call, sent, "events_list", wanted)
+    return _listing(call, sent, "events_list", wanted if kind or since else None)
 
 
 @translates("events_get", "calendarId eventId timeZone maxAttendees")
@@ -76,7 +77,7 @@ def get_event_instances(call: Call, sent: Json) -> object:
     series_id = call.state.note("event", sent["eventId"]).get("recurringEventId", sent["eventId"])
     event = call.state.world.events(call.inner(sent["calendarId"])).by_id.get(sent["eventId"])
     if series_id not in call.seed.series_ids or (event and event.recurrence):
-        return _listing(call, sent, "events_instances", lambda _: True)
+        return _listing(call, sent, "events_instances")
 
     # A seeded series is a set of single events.
     def wanted(member: Json) -> bool:
@@ -95,14 +96,19 @@ def _starts_at(event: Json, text: str | None) -> bool:
         return False
 
 
-def _listing(call: Call, sent: Json, tool: str, wanted: Callable[[Json], bool]) -> Json:
-    """Reads on until the page is full, so that our own filters never leave one short."""
-    calendar_id, size = call.inner(sent["calendarId"]), min(sent.get("maxResults") or _PAGE, 2500)
+def _listing(call: Call, sent: Json, tool: str, wanted: Callable[[Json], bool] | None = None) -> Json:
+    """With a filter of our own, reads on until the page is full."""
+    calendar_id, size = call.inner(sent["calendarId"]), min(sent.get("maxResults") or _PAGE, _LARGEST_PAGE)
     items: list[Json] = []
-    while True:
-        listing = call.forward(sent | {"maxResults": size - len(items)}, tool)
-        shown = (present(call, calendar_id, item, zone=sent.get("timeZone")) for item in listing["items"])
-        items += filter(wanted, shown)
+    for _ in range(_MOST_READS):
+        listing = call.forward(sent | {"maxResults": max(size, _PAGE) if wanted else size}, tool)
+        for count, item in enumerate(listing["items"], start=1):
+            shown = present(call, calendar_id, item, zone=sent.get("timeZone"))
+            if wanted is None or wanted(shown):
+                items.append(shown)
+            if len(items) == size and count < len(listing["items"]):
+                return page(call.forward(sent | {"maxResults": count}, tool), items)  # for the token from here
         if len(items) == size or "nextPageToken" not in listing:
-            return page(listing, items)
+            break
         sent = sent | {"pageToken": listing["nextPageToken"]}
+    return page(listing, items)

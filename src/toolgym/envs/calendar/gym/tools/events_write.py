@@ -155,7 +155,9 @@ def _write(call: Call, tool: str, sent: Json) -> Json:
 
 
 def _noted(own: Json, earlier: Note, sent: Json, *, replacing: bool) -> Json:
-    note = without(own, "deleted", *["transparency"] * (replacing or "transparency" in sent))
+    note = without(own, "deleted")
+    if sent.get("transparency"):
+        note.pop("transparency", None)
     if replacing:
         note |= {"reminders": None, "source": None}
     for name in (*NOTED, "organizer"):
