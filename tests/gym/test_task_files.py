@@ -1,17 +1,20 @@
 import json
 
+import msgspec
 import pytest
 
 from tests.gym.studio import PITCH, SEED, SOLUTION, enterprise_task, scenario, solver, verifier
 from tests.support.mock_provider import mock_provider
 from tests.support.processes import cli, cli_json, refusal
-from tests.support.runs import outcomes
+from tests.support.runs import outcomes, records
 from toolgym.core.episode import Episode
 from toolgym.core.errors import ToolgymError
 from toolgym.core.protocol import MCPAction
 from toolgym.core.registry import load_catalog, load_suite
 from toolgym.core.session import ResetOptions, Session
 from toolgym.core.trajectory import Finish
+from toolgym.evaluation.replay import replay
+from toolgym.evaluation.store import RunReader
 
 CRITS = "SELECT event_id FROM events WHERE summary = 'Crit' ORDER BY 1"
 ONE_ROW = "SELECT event_id, sequence FROM events WHERE event_id = 'pitch'"
@@ -51,11 +54,13 @@ def test_a_model_solves_a_scenario_and_the_scenarios_secrets_stay_out_of_the_run
     assert (summary["episodes"], summary["passed"]) == (1, 1)
     assert first.prompt.startswith("You run calendars.\n\nTidy up after the café pitch.")
     assert ("delete_event" in first.tools, "move_event" in first.tools) == (False, True)
-    stored = cli("export", "run.db", cwd=tmp_path).stdout.encode() + (tmp_path / "run.db").read_bytes()
+    stored = msgspec.json.encode(records(tmp_path / "run.db")) + (tmp_path / "run.db").read_bytes()
     sent = str([(turn.headers, turn.body) for turn in provider.turns]).encode()
     assert b"move_event" in stored
     assert not any(secret in stored + sent for secret in (b"sk-kept", b"token-of-mina"))
-    assert "identical" in cli("replay", "run.db", cwd=tmp_path).stdout
+    with RunReader(tmp_path / "run.db") as run:
+        replayed = replay(run)
+    assert (replayed.passed, replayed.divergences) == (1, [])
 
 
 def test_the_built_in_seed_is_asked_for_and_then_only_noop_runs(write, tmp_path):
@@ -180,6 +185,12 @@ def test_files_saved_on_windows_load_the_same(write, tmp_path, encoding):
         (tmp_path / name).write_text(content, encoding=encoding, newline="\r\n")
     saved = load_suite(str(tmp_path / "scenario_config.json"))[1]
     assert (saved.version, saved.tasks[0].prompt) == (clean.version, clean.tasks[0].prompt)
+
+
+def test_a_pasted_scenario_loads_and_a_no_break_space_in_a_value_stays(write):
+    assert graded(write(f"```json\n{json.dumps(scenario())}\n```\n"), solver).passed
+    spaced = scenario(verifiers=[verifier("SELECT 'a:' || char(160) || 'b'", "a:\xa0b")])
+    assert graded(write(json.dumps(spaced, ensure_ascii=False))).passed
 
 
 def test_the_version_follows_the_seed_and_the_verifiers(write):

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from msgspec import json
 from pydantic import Field
 
-from toolgym.core.documents import Document, decode_text, parse_json, read_bytes
+from toolgym.core.documents import Document, as_typed, decode_text, parse_json, read_bytes
 from toolgym.core.errors import ToolgymError, clip
 from toolgym.core.registry import Catalog
 from toolgym.core.session import MAX_STEP_LIMIT
@@ -103,7 +103,8 @@ class _Reader:
             read_verifier(document.at("verifiers", index), index + 1, extract, server.mcp_server_name)
             for index in range(len(entry.verifiers))
         ]
-        seed = self._seed(server, place, repair=enterprise or entry.seed_mode == "api")
+        repair = enterprise or entry.seed_mode == "api"
+        seed = self._seed(server, place, repair=repair)
         start = _start(seed, _token(server) or _token(entry), place)
         steps = min(max(entry.max_iterations or 0, DEFAULT_MAX_STEPS), MAX_STEP_LIMIT)
         tools = _tools(entry, document)
@@ -111,7 +112,8 @@ class _Reader:
         briefing = entry.system_prompt or ""
         task = Task(task_id, family, start, entry.user_prompt, checks, briefing=briefing, max_steps=steps, tools=tools)
         self.tasks[task_id] = task
-        self.content.update(json.encode([entry.verifiers, enterprise, seed.digest, start.user, tools], order="sorted"))
+        graded_by = [entry.verifiers, enterprise, repair, seed.digest, start.user, tools]
+        self.content.update(json.encode(graded_by, order="sorted"))
 
     def _seed(self, server: _Server, place: Document, *, repair: bool) -> Seed:
         if server.seed_database_file:
@@ -131,7 +133,7 @@ class _Reader:
 def _documents(file: Path, text: str) -> Iterator[tuple[str, Document]]:
     """Each task, with the id that it gets if it has none of its own."""
     if file.suffix.lower() == ".json":
-        whole = Document(parse_json(text, str(file)), str(file), file.parent)
+        whole = Document(_parse(text, str(file)), str(file), file.parent)
         if isinstance(whole.data, list):
             yield from ((f"{file.stem}-{index + 1}", whole.at(index)) for index in range(len(whole.data)))
         else:
@@ -140,8 +142,16 @@ def _documents(file: Path, text: str) -> Iterator[tuple[str, Document]]:
     # Not splitlines(), which also cuts at separators that a JSON string may hold. Joined files repeat their mark.
     lines = ((number, line.strip().removeprefix("\ufeff")) for number, line in enumerate(text.split("\n"), start=1))
     for count, (number, line) in enumerate(((number, line) for number, line in lines if line), start=1):
-        data = parse_json(line, str(file), first_line=number)
+        data = _parse(line, str(file), number)
         yield f"{file.stem}-{count}", Document(data, f"{file}:{number}", file.parent)
+
+
+def _parse(text: str, name: str, first_line: int = 1) -> Any:
+    """Tidied only if it must be, because a verifier may expect a no-break space."""
+    try:
+        return parse_json(text, name, first_line)
+    except ToolgymError:
+        return parse_json(as_typed(text), name, first_line)
 
 
 def _unpacked(document: Document) -> Document:

@@ -33,11 +33,11 @@ class InsertArguments(acl.InsertArguments):
 
 
 class PatchArguments(OnRule, acl.PatchArguments):
-    role: Role | None = None  # type: ignore[assignment]
+    role: Role | None = None
 
 
 class UpdateArguments(OnRule, acl.UpdateArguments):
-    role: Role | None = None  # type: ignore[assignment]
+    role: Role | None = None
 
 
 @translates("acl_list", "calendarId maxResults pageToken showDeleted syncToken")
