@@ -1,7 +1,6 @@
 """Calendar Gym's SQL: wall time, which includes the process that the SQL runs in"""
 
 import time
-from itertools import count
 from statistics import median
 
 from benchmarks.timing import milli
@@ -25,10 +24,9 @@ KICKOFF = {
 
 def seed_of(size):
     """The sample company, with meetings added until it has that many bytes."""
-    sql = GymEnvironment().default_sql
-    for number in count():
-        if len(sql) >= size:
-            return sql, number
+    sql, number = GymEnvironment().default_sql, 0
+    while len(sql) < size:
+        number += 1
         day = f"2026-02-{1 + number % 28:02}"
         sql += (
             "INSERT INTO events (event_id, calendar_id, user_id, summary, start_datetime, end_datetime, created_at) "
@@ -36,12 +34,17 @@ def seed_of(size):
             f"'{day}T10:00:00+00:00', datetime('now'));\n"
             f"INSERT INTO attendees (attendees_id, event_id, user_id) VALUES ('a{number}', 'e{number}', 'ben');\n"
         )
+    return sql, number
 
 
 def timed(work, *arguments):
     began = time.perf_counter()
     result = work(*arguments)
     return time.perf_counter() - began, result
+
+
+def spread(seconds):
+    return f"{milli(median(seconds))} (median), {milli(min(seconds))} (least)"
 
 
 def run():
@@ -57,5 +60,5 @@ def run():
             seconds, rows = timed(select, episode.state, VERIFIER)
             checks.append(seconds)
             assert rows == [{"COUNT(*)": 1}]
-        yield f"load a {size // 1000:,} KB seed of {events:,} events", milli(median(loads))
-        yield "  the first verifier after a write", milli(median(checks))
+        yield f"load a {size // 1000:,} KB seed of {events:,} events", spread(loads)
+        yield "  the first verifier after a write", spread(checks)
