@@ -4,7 +4,7 @@ from importlib import import_module
 
 NAMES = (
     *("serving", "throughput", "footprint", "fairness", "soak"),
-    *("steps", "scale", "growth", "hostile", "tasks", "evaluation", "repo"),
+    *("steps", "scale", "growth", "hostile", "tasks", "evaluation", "repo", "calendar_gym"),
 )
 
 print(f"Python {platform.python_version()} on {platform.machine()}")
