@@ -188,7 +188,8 @@ def test_files_saved_on_windows_load_the_same(write, tmp_path, encoding):
 
 
 def test_a_pasted_scenario_loads_and_a_no_break_space_in_a_value_stays(write):
-    assert graded(write(f"```json\n{json.dumps(scenario())}\n```\n"), solver).passed
+    for name, data in (("a.json", scenario()), ("a.jsonl", scenario()), ("b.jsonl", [scenario()])):
+        assert graded(write(f"```json\n{json.dumps(data)}\n```\n", name), solver).passed
     spaced = scenario(verifiers=[verifier("SELECT 'a:' || char(160) || 'b'", "a:\xa0b")])
     assert graded(write(json.dumps(spaced, ensure_ascii=False))).passed
 
@@ -215,6 +216,7 @@ def test_the_version_follows_the_seed_and_the_verifiers(write):
         (scenario(seed_database_file="a.json"), "a.json", "a seed is SQL"),
         (scenario(context={"x-access-token": "sk-stale"}), "a.json", "no user's static_token"),
         (enterprise_task(selected_tools=["send_mail"]), "a.json", "leave none of the calendar's tools"),
+        (enterprise_task([""]), "a.json", "mcp_server_name: this key is required"),
         (enterprise_task(["gym-email"]), "a.json", "no task for the calendar server alone"),
         ([enterprise_task(task_id="t")] * 2, "a.json", "[1]: another task already has the id 't'"),
         (json.dumps(scenario()) + "\n\n{", "a.jsonl", "a.jsonl:3: not valid JSON"),

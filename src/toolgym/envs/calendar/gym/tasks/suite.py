@@ -64,7 +64,8 @@ def read_suite(path: Path, texts: Mapping[Path, str], world: Path | None) -> Cat
             ):
                 reader.add(name, document)
     if not reader.tasks:
-        raise ToolgymError(f"{path} has no task for the calendar server alone. Name the calendar domain's tasks.")
+        rule = "Such a task has one server, with 'calendar' in its mcp_server_name"
+        raise ToolgymError(f"{path} has no task for the calendar server alone. {rule}.")
     if world and not reader.used_world:
         raise ToolgymError(f"The tasks of {path} name their own seeds. Leave out --world.")
     if reader.left_out and (path, reader.left_out) not in _announced:
@@ -89,6 +90,8 @@ class _Reader:
         enterprise = any(document.data.get(key) for key in _ENTERPRISE_KEYS)
         servers = entry.gym_servers_config or [entry]
         server, place = servers[0], document.at("gym_servers_config", 0) if entry.gym_servers_config else document
+        if entry.gym_servers_config and not server.mcp_server_name:
+            raise place.at("mcp_server_name").error("this key is required. The calendar's is gym-calendar")
         signs = f"{server.mcp_server_name} {server.seed_database_file} {entry.domain}".lower()
         if len(servers) > 1 or (entry.gym_servers_config and "calendar" not in signs):
             self.left_out += 1
@@ -132,7 +135,8 @@ class _Reader:
 
 def _documents(file: Path, text: str) -> Iterator[tuple[str, Document]]:
     """Each task, with the id that it gets if it has none of its own."""
-    if file.suffix.lower() == ".json":
+    text = _unfenced(text)
+    if file.suffix.lower() == ".json" or text.lstrip().startswith("["):
         whole = Document(_parse(text, str(file)), str(file), file.parent)
         if isinstance(whole.data, list):
             yield from ((f"{file.stem}-{index + 1}", whole.at(index)) for index in range(len(whole.data)))
@@ -144,6 +148,10 @@ def _documents(file: Path, text: str) -> Iterator[tuple[str, Document]]:
     for count, (number, line) in enumerate(((number, line) for number, line in lines if line), start=1):
         data = _parse(line, str(file), number)
         yield f"{file.stem}-{count}", Document(data, f"{file}:{number}", file.parent)
+
+
+def _unfenced(text: str) -> str:
+    return as_typed(text) if text.lstrip().startswith(("```", "~~~")) else text
 
 
 def _parse(text: str, name: str, first_line: int = 1) -> Any:
@@ -176,7 +184,7 @@ def _find(named: Document) -> Path:
 
 
 def _read_seed(file: Path) -> str:
-    return seed_text(Document(decode_text(read_bytes(file), str(file)), str(file)))
+    return seed_text(Document(_unfenced(decode_text(read_bytes(file), str(file))), str(file)))
 
 
 def _token(server: _Server) -> str | None:
