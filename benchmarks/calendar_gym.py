@@ -1,11 +1,13 @@
-"""Calendar Gym's SQL: wall time, which includes the process that the SQL runs in"""
+"""Calendar Gym's SQL: median wall time, and mean CPU time with that of the process that runs the SQL"""
 
+import resource
 import time
 from statistics import median
 
 from benchmarks.timing import milli
 from toolgym.core.episode import Episode
 from toolgym.envs.calendar.gym.environment import GymEnvironment, start_of
+from toolgym.envs.calendar.gym.sql import sandbox
 from toolgym.envs.calendar.gym.sql.projection import select
 from toolgym.envs.calendar.gym.sql.seed import load_seed
 
@@ -37,28 +39,33 @@ def seed_of(size):
     return sql, number
 
 
-def timed(work, *arguments):
-    began = time.perf_counter()
-    result = work(*arguments)
-    return time.perf_counter() - began, result
+def measured(work, inputs):
+    """The results, and the time for each: by the clock, and of the processor, which a busy machine distorts less."""
 
+    def processor_time():
+        sandbox._pool.close()  # a child's time is known only once it has ended
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
 
-def spread(seconds):
-    return f"{milli(median(seconds))} (median), {milli(min(seconds))} (least)"
+    before, results, walls = processor_time(), [], []
+    for given in inputs:
+        began = time.perf_counter()
+        results.append(work(given))
+        walls.append(time.perf_counter() - began)
+    return results, f"{milli(median(walls))}; CPU {milli((processor_time() - before) / len(inputs))}"
 
 
 def run():
     environment = GymEnvironment()
-    yield "first seed in a process, which starts the SQL process", milli(timed(environment.free_play)[0])
-    for size, rounds in ((25_000, 100), (1_000_000, 5)):
-        (sql, events), loads, checks = seed_of(size), [], []
-        for number in range(rounds):
-            seconds, seed = timed(load_seed, f"{sql}-- {number}")  # a new text, so that nothing is cached
-            loads.append(seconds)
-            episode = Episode(environment, start_of(seed))
+    yield "the first seed, which starts the SQL process", measured(load_seed, [environment.default_sql + "--"])[1]
+    for size, rounds in ((25_000, 200), (1_000_000, 10)):
+        sql, events = seed_of(size)
+        # Each text differs, so that nothing is cached.
+        seeds, figure = measured(load_seed, [f"{sql}-- {number}" for number in range(rounds)])
+        yield f"load a {size // 1000:,} KB seed of {events:,} events", figure
+        episodes = [Episode(environment, start_of(seed)) for seed in seeds]
+        for episode in episodes:
             episode.call(episode.start.user, "create_event", KICKOFF)
-            seconds, rows = timed(select, episode.state, VERIFIER)
-            checks.append(seconds)
-            assert rows == [{"COUNT(*)": 1}]
-        yield f"load a {size // 1000:,} KB seed of {events:,} events", spread(loads)
-        yield "  the first verifier after a write", spread(checks)
+        found, figure = measured(lambda episode: select(episode.state, VERIFIER), episodes)
+        assert found == [[{"COUNT(*)": 1}]] * rounds
+        yield "  the first verifier after a write", figure
