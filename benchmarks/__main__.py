@@ -3,10 +3,12 @@ import sys
 from importlib import import_module
 
 NAMES = (
-    *("serving", "throughput", "footprint", "fairness", "soak"),
-    *("steps", "scale", "growth", "hostile", "tasks", "evaluation", "repo", "bridge"),
+    *("serving", "throughput", "footprint", "fairness", "soak", "steps", "scale", "growth", "hostile"),
+    *("tasks", "evaluation", "repo", "bridge", "calendar_gym"),
 )
 
+if unknown := set(sys.argv[1:]) - set(NAMES):
+    sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {' '.join(NAMES)}")
 print(f"Python {platform.python_version()} on {platform.machine()}")
 for name in sys.argv[1:] or NAMES:
     module = import_module(f"benchmarks.{name}")

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic
 
 from toolgym.core.changes import Diff, Goal
-from toolgym.core.errors import ToolgymError, unknown
+from toolgym.core.errors import ToolError, ToolgymError, unknown
 from toolgym.core.task import Start, Suite, Task
 from toolgym.core.tool import StateT, Tool
 from toolgym.core.trajectory import Call, Kind
@@ -76,6 +76,10 @@ class Environment(ABC, Generic[StateT]):
     def has_user(self, state: StateT, user: str) -> bool:
         return True
 
+    def error_payload(self, tool_name: str, error: ToolError) -> dict[str, Any]:
+        """What a refused call gives. Add to it, but drop nothing: transports know a failure by the standard keys."""
+        return error.payload(tool_name)
+
     def briefing(self, start: Start) -> str:
         """What any assistant would be told before a request."""
         return ""
@@ -92,7 +96,10 @@ class Environment(ABC, Generic[StateT]):
         return {}
 
     def routes(self) -> Sequence[Any]:
-        """Starlette routes of its own. They are matched first, so they may replace the standard ones."""
+        """Starlette routes of its own. They are matched first, so they may replace the standard ones.
+
+        If they keep state, `request.app.state` has the server's `capacity` and `idle_seconds`.
+        """
         return ()
 
     def export(self, state: StateT, user: str, name: str) -> str:
