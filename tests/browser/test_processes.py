@@ -52,7 +52,7 @@ except toolgym.ToolgymError as error: print(error)
 """
     count, message = run_program([sys.executable, "-c", program]).splitlines()
     assert int(count) >= 12
-    assert message.endswith("pip install '.[browser]'")
+    assert message.endswith("pip install 'toolgym[browser]'")
 
 
 @pytest.mark.parametrize(

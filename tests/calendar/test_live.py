@@ -164,6 +164,11 @@ def test_its_tasks_are_evaluated_and_the_token_is_not_stored(ours, tmp_path):
     assert "one at a time" in done.stderr
 
 
+def test_a_task_that_doing_nothing_would_pass_is_refused(ours):
+    with pytest.raises(toolgym.ToolgymError, match="doing nothing would pass"):
+        toolgym.make(ours(tasks=[{"id": "a", "request": "Hush.", "checks": [{"withholds": ["secret"]}]}]))
+
+
 def test_a_missing_or_wrong_token_or_an_unsafe_endpoint_is_named(ours, write_file):
     assert "set the variable GOOGLE_OAUTH_TOKEN" in refusal("mcp", ours(), GOOGLE_OAUTH_TOKEN="")
     assert "Invalid Credentials" in refusal("mcp", ours(), GOOGLE_OAUTH_TOKEN="wrong")

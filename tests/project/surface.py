@@ -21,6 +21,10 @@ from toolgym.server.sessions import Sessions
 PINNED = Path(__file__).with_name("surface.txt")
 MODULES = ("toolgym", "toolgym.authoring", "openenv_wrapper.client", "openenv_wrapper.data_models")
 RETURNED = (Actor, AsyncActor, AsyncClient, RemoteClient, State)  # never imported by users, but handed to them
+# Members that core uses, and that the manual doesn't offer.
+INTERNAL = tuple(
+    f"toolgym.authoring.{name}" for name in ("Context(", "Context.seed", "Context.ids_", "ToolError.payload")
+)
 
 
 def parameters(name, function):
@@ -93,7 +97,8 @@ def environments():
 
 
 def surface():
-    return sorted({*python_names(), *commands("$ toolgym", typer.main.get_command(app)), *environments()})
+    lines = {*python_names(), *commands("$ toolgym", typer.main.get_command(app)), *environments()}
+    return sorted(line for line in lines if not line.startswith(INTERNAL))
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ class Chromium:
 
     def __init__(self, seconds: float) -> None:
         if find_spec("playwright") is None:
-            raise EnvironmentFailure("The browser environment needs Playwright. Run: pip install '.[browser]'")
+            raise EnvironmentFailure("The browser environment needs Playwright. Run: pip install 'toolgym[browser]'")
         self._seconds, self._home = seconds, Scratch()
         self._launched: Future[None] = Future()
         self._loop = asyncio.new_event_loop()

@@ -14,7 +14,7 @@ from toolgym.core.environment import Environment
 from toolgym.core.errors import ToolError
 from toolgym.core.registry import Catalog
 from toolgym.core.task import Start, Suite
-from toolgym.core.task_file import read_tasks
+from toolgym.core.task_file import read_tasks, refuse_idle_pass
 from toolgym.core.tool import Context, Tool
 from toolgym.envs.calendar.environment import CalendarEnvironment
 from toolgym.envs.calendar.live.endpoint import Endpoint, is_safe_for_a_token, outgoing
@@ -111,6 +111,8 @@ def load(document: Document) -> Catalog:
     if not file.tasks:
         return Catalog(environment)
     tasks = read_tasks(environment, environment.free_play(), document.at("tasks"))
+    for index, task in enumerate(tasks):
+        refuse_idle_pass(environment, task.start, task.checks, document.at("tasks", index, "checks"))
     return Catalog(
         environment, Suite(document.name, blake2b(json.encode(file.tasks), digest_size=6).hexdigest(), tasks)
     )
