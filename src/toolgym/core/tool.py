@@ -13,11 +13,12 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from toolgym.core.errors import ToolgymError
 from toolgym.core.schema import Schema, portable_schema
-from toolgym.core.validation import explain
+from toolgym.core.validation import explain, unreadable_arguments
 
 StateT = TypeVar("StateT")
 
 _PORTABLE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_MOST_READ_FAULTS = 5_000  # a megabyte can hold 500,000, and reading them out takes seconds
 _whole_numbers = msgspec.json.Decoder(float_hook=lambda text: int(n) if (n := float(text)).is_integer() else n)
 
 
@@ -75,6 +76,8 @@ class Tool:
         try:
             return self.arguments.model_validate_json(arguments)
         except ValidationError as error:
+            if error.error_count() > _MOST_READ_FAULTS:
+                raise unreadable_arguments(self.name, f"they have {error.error_count():,} faults") from None
             faults = error.errors(include_url=False)
         # JSON has one number type, and some providers write 10 as 10.0.
         if any(fault["type"] == "int_type" and isinstance(fault["input"], float) for fault in faults):
