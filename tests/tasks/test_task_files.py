@@ -5,6 +5,7 @@ import pytest
 
 import toolgym
 from tests.support.processes import ROOT, cli, cli_json, refusal
+from toolgym.core.registry import load_suite
 
 EXAMPLES = ROOT / "examples" / "own-tasks"
 
@@ -70,3 +71,13 @@ def test_an_episode_is_played_call_by_call_from_a_shell(tmp_path):
     assert limited["http_status"] == 429
     cli("play", "events_delete", json.dumps({"calendarId": "primary", "eventId": page["items"][0]["id"]}), cwd=tmp_path)
     assert cli("play", "task_finish", '{"outcome": "done"}', cwd=tmp_path).stdout.endswith("PASSED\n")
+
+
+def test_an_overlong_environment_is_unknown_and_an_overlong_reference_is_text(tmp_path):
+    solution = [{"events_get": {"eventId": "${" + "9" * 5000 + "}"}}]
+    file = {"tasks": [{"id": "a", "request": "Count.", "checks": [{"answer": {"number": 1}}], "solution": solution}]}
+    (path := tmp_path / "tasks.json").write_text(json.dumps(file))
+    assert [task.id for task in load_suite(str(path))[1].tasks] == ["a"]
+    path.write_text(json.dumps(file | {"environment": "x" * 5000}))
+    with pytest.raises(toolgym.ToolgymError, match="Unknown environment"):
+        load_suite(str(path))

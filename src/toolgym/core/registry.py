@@ -1,5 +1,6 @@
 """Finds environments and suites: by name or by path, through two entry-point groups."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -82,12 +83,16 @@ def is_path(name: str) -> bool:
     """An installed name wins over a folder that happens to share it; `./name` reaches the folder."""
     if "/" in name or "\\" in name or name.lower().endswith((".yaml", ".yml", ".json", ".jsonl")):
         return True
-    return name not in environment_names() and Path(name).exists() and _owner(name) is None
+    return name not in environment_names() and _exists(Path(name)) and _owner(name) is None
 
 
 def anchored(name: str) -> str:
     """The name, or the path made absolute, for use from another folder."""
     return str(Path(name).resolve()) if is_path(name) else name
+
+
+def _exists(path: Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 (Path.exists raises for a name that is too long)
 
 
 def _owner(suite: str) -> Environment[Any] | None:
@@ -105,7 +110,7 @@ def _read(path: Path, world: Path | None) -> Catalog:
         raise ToolgymError(f"The folder {path} holds no environment or tasks. Name a task file in it.")
 
     def find_environment(name: str | None) -> Environment[Any]:
-        if name is None or name in environment_names() or not (path.parent / name).exists():
+        if name is None or name in environment_names() or not _exists(path.parent / name):
             return load_environment(name or DEFAULT_ENVIRONMENT)
         if catalog := _read_other_formats(path.parent / name, None):
             return catalog.environment

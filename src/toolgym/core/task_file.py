@@ -24,7 +24,7 @@ from toolgym.core.toolbox import toolbox
 from toolgym.core.trajectory import Call, Finish, Reason, Step
 
 FORMAT_VERSION = 1
-_REFERENCE = re.compile(r"\$\{(\d+)((?:\.[\w@-]+)*)\}")
+_REFERENCE = re.compile(r"\$\{(\d{1,9})((?:\.[\w@-]+)*)\}")
 _Named = Annotated[dict[str, Any], Field(min_length=1, max_length=1)]
 
 
