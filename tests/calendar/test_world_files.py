@@ -155,3 +155,21 @@ def test_the_bundled_company_is_a_believable_size():
     assert 2_000 < len(events) < 6_000
     assert any(event.get("visibility") == "private" for event in events)
     assert {"owner", "reader"} <= {entry["accessRole"] for entry in me.calendars_list()["items"]}
+
+
+@pytest.mark.parametrize(
+    ("user", "message"),
+    [
+        ({"name": "Ana \ud83d"}, "half of a character"),
+        ({"\ud83d": 1}, "half of a character"),
+        ({"name": json.loads("[" * 600 + "]" * 600)}, "nests deeper than 64 levels"),
+        ({"ics": "~no-such-user/ana.ics"}, "names a home folder"),
+        ({"events": [{"start": "9999-12-31"}]}, "years 1600 to 2199"),
+    ],
+)
+def test_what_python_holds_but_cannot_use_is_refused_in_a_file_and_in_data(tmp_path, user, message):
+    world = {"now": "2027-02-22", "users": [{"email": "ana@example.com", **user}]}
+    (tmp_path / "world.json").write_text(json.dumps(world))
+    for source in (tmp_path / "world.json", world):
+        with pytest.raises(toolgym.ToolgymError, match=message):
+            load(source)

@@ -8,6 +8,7 @@ import codecs
 import copy
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -66,9 +67,10 @@ class Document:
         """From a path or from data. A remote caller's document can reach no file on this machine."""
         if isinstance(source, Mapping):
             try:
-                return cls(msgspec.to_builtins(dict(source)), name, Path() if local else None)
-            except (TypeError, RecursionError) as error:
-                raise ToolgymError(f"The {name} is not plain data: {error}") from None
+                data = msgspec.to_builtins(dict(source))
+            except (TypeError, ValueError, RecursionError) as error:
+                raise ToolgymError(f"The {name} is not plain data: {clip(str(error))}") from None
+            return cls(_plain(data, f"The {name}"), name, Path() if local else None)
         if not local:
             raise ToolgymError(f"A server takes the {name} itself, not a path. Send its content as an object.")
         return read_document(Path(source))
@@ -121,7 +123,10 @@ class Document:
         """The file that this value names."""
         if self.folder is None:
             raise self.error("a remote caller cannot name a file on the server. Send the file's text in its place")
-        return self.folder / Path(str(self.data).replace("\\", "/")).expanduser()
+        try:
+            return self.folder / Path(str(self.data).replace("\\", "/")).expanduser()
+        except (RuntimeError, ValueError):
+            raise self.error(f"'{clip(str(self.data), 60)}' names a home folder that doesn't exist") from None
 
 
 _adapters: dict[Any, TypeAdapter[Any]] = {}
@@ -201,16 +206,35 @@ def _as_typed(text: str) -> str:
     return _LAYOUT_SPACES.sub(lambda spaces: " " * len(spaces[0]), text) if "\xa0" in text else text
 
 
+def _plain(data: Any, name: str) -> Any:
+    """Refuses what Python can hold but that could not be copied, hashed or sent on. YAML's parser does so itself."""
+    level = [data]
+    for _ in range(_MAX_DEPTH + 1):
+        holders = (node for node in level if isinstance(node, dict | list | tuple))
+        level = [child for node in holders for child in (node.values() if isinstance(node, dict) else node)]
+    if level:
+        raise ToolgymError(f"{name} nests deeper than {_MAX_DEPTH} levels. Simplify it.")
+    try:
+        msgspec.json.encode(data)
+    except UnicodeEncodeError as error:
+        raise ToolgymError(
+            f"{name} holds half of a character, in {clip(ascii(error.object), 60)}. Retype it."
+        ) from None
+    except (TypeError, ValueError) as error:
+        raise ToolgymError(f"{name} is not plain data: {clip(str(error))}") from None
+    return data
+
+
 def _parse_json(text: str, name: str) -> Any:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         data = dict(pairs)
         if len(data) < len(pairs):
-            keys = [key for key, _ in pairs]
-            raise ToolgymError(f"{name}: the key '{max(keys, key=keys.count)}' appears twice in one object. Keep one.")
+            [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+            raise ToolgymError(f"{name}: the key '{clip(key)}' appears twice in one object. Keep one.")
         return data
 
     try:
-        return json.loads(text, object_pairs_hook=unique) if text.strip() else None
+        return _plain(json.loads(text, object_pairs_hook=unique), name) if text.strip() else None
     except json.JSONDecodeError as error:
         raise ToolgymError(f"{name}:{error.lineno}: not valid JSON: {error.msg}.") from None
     except (ValueError, RecursionError) as error:

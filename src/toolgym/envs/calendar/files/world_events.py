@@ -11,7 +11,7 @@ from toolgym.envs.calendar.rules.guests import publish
 from toolgym.envs.calendar.state.event import Event, instance_id
 from toolgym.envs.calendar.state.records import Calendar
 from toolgym.envs.calendar.state.world import World
-from toolgym.envs.calendar.time.rfc3339 import format_date, parse_date
+from toolgym.envs.calendar.time.rfc3339 import LATEST, format_date, parse_date
 from toolgym.envs.calendar.time.zones import DAY
 from toolgym.envs.calendar.tools.event_body import Time
 from toolgym.envs.calendar.tools.event_edits import blank_event, edited, read_time
@@ -57,7 +57,7 @@ def _completed(entry: EventFields, calendar: Calendar) -> EventFields:
     """In a file, a time is in the calendar's zone unless it says otherwise, and an all-day event lasts a day."""
     times = {name: _zoned(sent, calendar) for name in ("start", "end") if (sent := getattr(entry, name))}
     if "end" not in times and (day := times.get("start", {}).get("date")):
-        times["end"] = {"date": format_date(parse_date(day) + DAY)}
+        times["end"] = {"date": format_date(min(parse_date(day), LATEST) + DAY)}  # a later start is refused anyway
     return entry.model_copy(update=times)
 
 
