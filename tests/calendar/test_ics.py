@@ -232,3 +232,13 @@ def test_a_utc_time_on_an_all_day_series_names_the_local_day(zone, second, until
 def test_a_midnight_in_an_unknown_zone_names_the_likeliest_day(second):
     series = event("DTSTART;VALUE=DATE:20270301", "RRULE:FREQ=DAILY;COUNT=3", f"EXDATE:{second}")
     assert ana_with(ics(series)).starts() == ["2027-03-01", "2027-03-03"]
+
+
+def test_control_characters_are_exported_as_spaces_and_cannot_start_a_line(office):
+    lines = ["RRULE:FREQ=DAILY;COUNT=2", "RDATE;X=\nSUMMARY:20270310T100000Z"]
+    invited = [{"email": BEN, "comment": "a\x1bb", "displayName": "c\0d"}]
+    office.ana.add(summary="e\0f", attendees=invited, recurrence=lines, **at(zone="UTC"))
+    first, *others = ana_with(office.env.export("primary")).listed(singleEvents=True)
+    [guest] = first["attendees"]
+    assert (first["summary"], guest["comment"], guest["displayName"], len(others)) == ("e f", "a b", "c d", 2)
+    assert office.ana.add_fails(attendees=guests("a\0b@example.com")) == (400, "invalid")

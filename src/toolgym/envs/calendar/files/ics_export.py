@@ -1,5 +1,6 @@
 """Writes a calendar as .ics, holding only what the caller may see."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 
@@ -14,6 +15,7 @@ from toolgym.envs.calendar.time.rfc3339 import format_basic
 from toolgym.envs.calendar.time.zones import from_wall, instant_of, wall_of, zone
 
 _PARTSTATS = {ours: theirs for theirs, ours in RESPONSES.items()}
+_CONTROL = re.compile(r"[\x00-\x08\n-\x1f\x7f]")  # RFC 5545 has no way to write these
 _ZONE_YEARS = 15  # how far past the last event a VTIMEZONE is spelt out
 
 
@@ -36,7 +38,7 @@ def write_ics(access: Access, store: EventStore) -> str:
         cancelled = [exception.original_start for exception in store.exceptions(event.id) if exception.cancelled]
         lines += _event(event, [_when("EXDATE", when) for when in cancelled if when])
     lines.append("END:VCALENDAR")
-    return "".join(Contentline(line).to_ical().decode() + "\r\n" for line in lines)
+    return "".join(Contentline(_CONTROL.sub(" ", line)).to_ical().decode() + "\r\n" for line in lines)
 
 
 def _event(event: Event, exclusions: list[str]) -> Iterator[str]:

@@ -15,7 +15,7 @@ from toolgym.envs.calendar.time.zones import check_zone
 
 MAX_LINE = 4_096
 MAX_TEXT = 262_144
-_EMAIL = re.compile(r"[^\s@<>(),;:\"\[\]\\]{1,128}@(?:[^\W_][\w-]{0,62}\.){1,10}[^\W_][\w-]{0,62}")
+_EMAIL = re.compile(r"[^\s\x00-\x1f\x7f@<>(),;:\"\[\]\\]{1,128}@(?:[^\W_][\w-]{0,62}\.){1,10}[^\W_][\w-]{0,62}")
 
 
 def check_email(text: str) -> str:
