@@ -1,6 +1,6 @@
 """Answers that nobody types: a room's, and those of a focus-time or out-of-office event."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from toolgym.envs.calendar.rules.access import blocks_time
@@ -8,6 +8,7 @@ from toolgym.envs.calendar.rules.guests import guest_calendars, is_anothers, res
 from toolgym.envs.calendar.rules.occurrences import Window, occurrences, occurrences_of
 from toolgym.envs.calendar.rules.saving import TIMING, differences
 from toolgym.envs.calendar.state.event import Event
+from toolgym.envs.calendar.state.event_store import EventStore
 from toolgym.envs.calendar.state.records import Room
 from toolgym.envs.calendar.state.world import World
 from toolgym.envs.calendar.time.zones import DAY
@@ -45,9 +46,9 @@ def _answer_for_room(world: World, room: Room, inviter: str, copy: Event, now: i
     if not world.calendars[room.email].auto_accept:
         respond(world, copy, "needsAction", None, now)
         return
-    clashes = [part for part, _ in _clashes(world, copy, now, blocks_time)] if allowed else []
-    too_many = len(clashes) > MOST_CLASHES or (clashes and 2 * len(clashes) > len(_parts(world, copy, now)))
-    if not allowed or too_many:
+    clashes = [part for part, _ in islice(_clashes(world, copy, now, blocks_time), MOST_CLASHES + 1)] if allowed else []
+    double = 2 * len(clashes)
+    if not allowed or len(clashes) > MOST_CLASHES or len(list(islice(_parts(world, copy, now), double))) < double:
         respond(world, copy, "declined", None, now)
         return
     respond(world, copy, "accepted", None, now)
@@ -70,29 +71,37 @@ def _clashes(
 ) -> Iterator[tuple[Event, Event]]:
     """Each part of the event, with the first or every other event on its calendar that overlaps it and counts."""
     store, zone = world.events(event.calendar_id), world.calendars[event.calendar_id].time_zone
-    parts = _parts(world, event, now)
     root = event.id if event.recurrence else None
 
     def keep(other: Event) -> bool:
         return counts(other) and other.id != event.id and (root is None or other.series_id != root)
 
-    if len(parts) > 1:
-        span = Window(zone, parts[0].start.instant(zone), parts[-1].end.instant(zone))
-        if next(iter(occurrences(store, span, keep, expand=False)), None) is None:
-            return
-    for part in parts:
+    # Most guests have nothing that counts, and finding that out is far cheaper than expanding the series.
+    if event.recurrence and not any(map(keep, _around(store, event, now))):
+        return
+    for part in _parts(world, event, now):
         window = Window(zone, part.start.instant(zone), part.end.instant(zone))
         others = (other for _, _, other in occurrences(store, window, keep) if other.id != part.id)
         for other in islice(others, _MOST_CHECKED if every else 1):
             yield part, other
 
 
-def _parts(world: World, event: Event, now: int) -> list[Event]:
+def _parts(world: World, event: Event, now: int) -> Iterable[Event]:
     if not event.recurrence:
         return [event]
-    zone, since = world.calendars[event.calendar_id].time_zone, max(now, event.series.first - DAY)
+    zone, since = world.calendars[event.calendar_id].time_zone, _first_checked(event, now)
     placed = occurrences_of(world.events(event.calendar_id), event, Window(zone, since, since + LOOKAHEAD))
-    return [part for _, _, part in islice(placed, _MOST_CHECKED) if not part.cancelled]
+    return (part for _, _, part in islice(placed, _MOST_CHECKED) if not part.cancelled)
+
+
+def _first_checked(series: Event, now: int) -> int:
+    return max(now, series.series.first - DAY)
+
+
+def _around(store: EventStore, series: Event, now: int) -> Iterator[Event]:
+    """At least the stored events that one of the series' checked parts overlaps."""
+    since, margin = _first_checked(series, now), DAY + max(member.length for member in store.family(series.id))
+    return (event for _, lane in store.near(since - margin, since + LOOKAHEAD + margin) for _, _, event in lane)
 
 
 def _declines_invitations(event: Event) -> bool:

@@ -9,11 +9,14 @@ from toolgym.envs.calendar.rules.access import blocks_time
 from toolgym.envs.calendar.state.event import Event
 from toolgym.envs.calendar.state.event_store import ALWAYS, EventStore
 from toolgym.envs.calendar.state.sorted_run import Entry
-from toolgym.envs.calendar.time.zones import DAY
+from toolgym.envs.calendar.time.zones import DAY, instant_of
 
 Placed = tuple[int, str, Event]  # start instant, id, event; ids are unique, so these sort
+Span = tuple[int, int]  # start and end instants
 Filter = Callable[[Event], bool]
+# Within these, sorting everything is quicker than merging only what a page needs.
 _SHORT = 62 * DAY
+_LITTLE_WORK = 1_000 * DAY  # the window's span, times its lanes and series
 
 
 class Window(Struct, frozen=True):
@@ -43,7 +46,8 @@ def occurrences(store: EventStore, window: Window, keep: Filter, *, expand: bool
                 for _, _, series in entries
                 if keep(series) and _reaches(series, window)
             ]
-    if window.high - window.low <= _SHORT:
+    span = window.high - window.low
+    if span <= _SHORT and span * len(streams) <= _LITTLE_WORK:
         for stream in streams:
             parents += stream
         return sorted(parents)
@@ -67,18 +71,39 @@ def occurrences_of(store: EventStore, event: Event, window: Window) -> Iterable[
     return merge(placed, instances(store, event, window)) if event.recurrence else placed
 
 
-def busy_periods(
+def busy_periods(store: EventStore, window: Window) -> list[list[int]]:
+    return joined(busy_spans(store, window), window)
+
+
+def busy_spans(
     store: EventStore, window: Window, see: Callable[[Event], Event] = lambda event: event
-) -> list[list[int]]:
+) -> Iterator[Span]:
+    """In no order, and some just outside the window. Only times are needed, so no instance is built."""
+    zone = window.zone
+    for kind, entries in store.near(window.low, window.high):
+        for _, _, event in entries:
+            if not blocks_time(see(event)):
+                continue
+            if kind != "series":
+                yield event.start.instant(zone), event.end.instant(zone)
+                continue
+            all_day, length = event.start.all_day, event.length
+            originals = (exception.original_start for exception in store.exceptions(event.id))
+            replaced = {when.value for when in originals if when and when.all_day == all_day}
+            spans = ((start, start + length) for start in _starts(event, window) if start not in replaced)
+            yield from ((instant_of(start, zone), instant_of(end, zone)) for start, end in spans) if all_day else spans
+
+
+def joined(spans: Iterable[Span], window: Window) -> list[list[int]]:
     """Merged where they overlap or touch, and clipped to the window."""
+    low, high = window.low, window.high
     periods: list[list[int]] = []
-    for start, _, event in occurrences(store, window, lambda event: blocks_time(see(event))):
-        start, end = max(start, window.low), min(event.end.instant(window.zone), window.high)
+    for start, end in sorted(spans):
         if periods and start <= periods[-1][1]:
             periods[-1][1] = max(periods[-1][1], end)
         elif start < end:
             periods.append([start, end])
-    return periods
+    return [[max(start, low), min(end, high)] for start, end in periods if end > low and start < high]
 
 
 def _singles(entries: Iterator[Entry], window: Window, keep: Filter) -> Iterator[Placed]:

@@ -10,6 +10,7 @@ from toolgym.envs.calendar.state.event import Attendee, Event, Person, When
 from toolgym.envs.calendar.time.rfc3339 import format_date, format_instant, format_stamp
 
 _FIRST_ETAG = 3_500_000_000_000_000  # so that etags have the length of real ones
+_MOST_KEPT_BYTES = 8 << 10  # the log keeps every version of an event, and with it what was rendered of it
 _DEFAULT_REMINDERS = Raw(b'{"useDefault":true}')
 
 
@@ -26,7 +27,8 @@ def render(seen: Event, zone: str, max_attendees: int | None = None) -> Raw:
     rendered: Raw | None = seen.memos.get(key)
     if rendered is None:
         rendered = Raw(json.encode(resource(seen, zone)))
-        seen.remember(key, rendered)
+        if len(rendered) <= _MOST_KEPT_BYTES:
+            seen.remember(key, rendered)
     return rendered
 
 

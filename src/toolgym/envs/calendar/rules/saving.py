@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from toolgym.envs.calendar.state.event import Attendee, Event
+from toolgym.envs.calendar.state.identity_cache import cached_by_identity
 from toolgym.envs.calendar.state.world import World
 
 # What flows from the organizer's copy to the guests', and what each copy keeps to itself.
@@ -40,11 +41,12 @@ def save(world: World, old: Event | None, new: Event) -> list[Revised]:
     written: list[Revised] = [(old, new)]
     if old is None or not old.recurrence:
         return written
+    changed, retimed = differences(old, new, SHARED + PERSONAL), bool(differences(old, new, TIMING))
     for exception in world.events(new.calendar_id).exceptions(new.id):
-        if not _fits(exception, new) and _fits(exception, old):
+        if retimed and not _fits(exception, new) and _fits(exception, old):
             world.erase_event(new.calendar_id, exception.id)
             written.append((exception, None))
-        elif changes := _inherited(exception, old, new):
+        elif changes := _inherited(exception, old, new, changed):
             written.append((exception, world.put_event(replace(exception, **changes, updated=new.updated))))
     return written
 
@@ -59,9 +61,8 @@ def _fits(exception: Event, series: Event) -> bool:
     return bool(series.recurrence) and original.all_day == series.start.all_day and original.value in series.series
 
 
-def _inherited(exception: Event, old: Event, new: Event) -> dict[str, Any]:
+def _inherited(exception: Event, old: Event, new: Event, changed: dict[str, Any]) -> dict[str, Any]:
     """An exception follows its series in whatever it hasn't overridden."""
-    changed = differences(old, new, SHARED + PERSONAL)
     changes = {name: value for name, value in changed.items() if getattr(exception, name) == getattr(old, name)}
     if "attendees" in changed:
         changes["attendees"] = _merged_guests(exception.attendees, old.attendees, new.attendees)
@@ -76,6 +77,7 @@ def _inherited(exception: Event, old: Event, new: Event) -> dict[str, Any]:
     return changes
 
 
+@cached_by_identity
 def _merged_guests(
     own: tuple[Attendee, ...], old: tuple[Attendee, ...], new: tuple[Attendee, ...]
 ) -> tuple[Attendee, ...]:

@@ -14,14 +14,16 @@ _TERM = re.compile(r'"([^"]*)"|(\S+)')
 
 def words(text: str) -> list[str]:
     if not text.isascii():
-        text = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+        text = unicodedata.normalize("NFKD", text)
+        for accent in filter(unicodedata.combining, set(text)):
+            text = text.replace(accent, "")
     return _WORD.findall(text.casefold())
 
 
 def phrases(query: str) -> list[str]:
     """A quoted phrase, an address or a hyphenated name must match as a run of words."""
     runs = (words(quoted or bare) for quoted, bare in _TERM.findall(query))
-    return [f" {' '.join(run)} " for run in runs if run]
+    return list(dict.fromkeys(f" {' '.join(run)} " for run in runs if run))
 
 
 def matches(seen: Event, wanted: list[str]) -> bool:

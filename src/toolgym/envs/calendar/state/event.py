@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from toolgym.envs.calendar.state.identity_cache import cached_by_identity
 from toolgym.envs.calendar.time.recurrence import Recurrence, recurrence
 from toolgym.envs.calendar.time.rfc3339 import format_basic
 from toolgym.envs.calendar.time.zones import instant_of
@@ -20,6 +21,7 @@ ID_PATTERN = "[a-v0-9]{5,1024}"
 UID_SUFFIX = "@google.com"
 _OWN_UID = re.compile(f"({ID_PATTERN}){re.escape(UID_SUFFIX)}")
 _MOST_MEMOS = 256
+_FEW_ATTENDEES = 64
 
 
 class When(Struct, frozen=True, gc=False):
@@ -126,6 +128,8 @@ class Event(Struct, frozen=True, dict=True):
         return recurrence(self.recurrence, start.value, None if start.all_day else start.zone, start.skipped_wall)
 
     def attendee(self, email: str) -> Attendee | None:
+        if len(self.attendees) > _FEW_ATTENDEES:
+            return _by_email(self.attendees).get(email)
         for attendee in self.attendees:
             if attendee.email == email:
                 return attendee
@@ -158,6 +162,11 @@ class Event(Struct, frozen=True, dict=True):
         if len(memos) >= _MOST_MEMOS:
             memos.clear()
         memos[key] = value
+
+
+@cached_by_identity
+def _by_email(attendees: tuple[Attendee, ...]) -> dict[str, Attendee]:
+    return {guest.email: guest for guest in attendees}
 
 
 def id_for_uid(uid: str) -> str:

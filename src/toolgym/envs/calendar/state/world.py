@@ -41,6 +41,7 @@ class World(Struct):
     grants: List[tuple[Calendar, Rule]] = List()  # newest first: every sharing rule that a call has written
     written: List[tuple[int, str]] = List()  # newest first: revisions, and the calendar or user that each changed
     revision: int = 0
+    effects: int = 0  # the records that calls have written, and the messages that they have sent
 
     @classmethod
     def of(

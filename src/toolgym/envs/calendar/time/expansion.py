@@ -9,7 +9,7 @@ from calendar import isleap, monthrange
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cache, lru_cache
-from itertools import groupby
+from itertools import chain
 from math import gcd
 
 from msgspec import Struct
@@ -63,9 +63,11 @@ class Expansion:
             if len(hours) * len(minutes) * len(seconds) > MAX_PER_DAY:
                 raise RecurrenceError(_TOO_DENSE)
             self._times = sorted(h * HOUR + m * MINUTE + s for h in hours for m in minutes for s in seconds)
+        self.most_a_day = len(self._times)
         if rule.sub_daily:
             step = _SUB_DAILY_UNIT[rule.frequency] * rule.interval
-            if -(-DAY // step) * len(self._times) > MAX_PER_DAY or step // gcd(step, DAY) > 1000:
+            self.most_a_day *= -(-DAY // step)
+            if self.most_a_day > MAX_PER_DAY or step // gcd(step, DAY) > 1000:
                 raise RecurrenceError(_TOO_DENSE + ", and must come round to the same times within 1,000 days")
 
     def walls(self, low: int, high: int) -> Iterator[int]:
@@ -90,12 +92,9 @@ class Expansion:
         return ((day, times) for day in self._days(first_day, last_day)) if times else iter(())
 
     def _by_position(self, first_day: int, last_day: int) -> Iterator[tuple[int, Sequence[int]]]:
-        # Positions count within a whole period, so look as far as one can reach on either side.
-        reach = {"WEEKLY": 7, "MONTHLY": 31, "YEARLY": 366}[self._rule.frequency]
         per_day = len(self._times)
         picks: dict[int, Sequence[int]] = {}
-        for _, group in groupby(self._days(first_day - reach, last_day + reach), self._period):
-            days = list(group)
+        for days in self._whole_periods(first_day, last_day):
             if len(days) not in picks:
                 picks[len(days)] = _pick(range(len(days) * per_day), self._rule.positions)
             for index in picks[len(days)]:
@@ -123,7 +122,19 @@ class Expansion:
             return days
         if self._rule.frequency == "DAILY":
             return (day for day in days if (day - self._first_period) % interval == 0)
-        return (day for day in days if (self._period(day) - self._first_period) % interval == 0)
+        return chain.from_iterable(self._whole_periods(first_day, last_day))
+
+    def _whole_periods(self, first_day: int, last_day: int) -> Iterator[list[int]]:
+        """The matching days of each week, month or year that the interval picks, and that the span touches."""
+        first, last = self._period(first_day), self._period(last_day)
+        interval, days, loaded = self._rule.interval, list[int](), 0
+        for period in range(first + (self._first_period - first) % interval, last + 1, interval):
+            begins, ends = self._first_day(period), self._first_day(period + 1)
+            if ends > loaded:
+                loaded = max(ends, min(begins + 366, last_day))
+                days = list(self._matching_days(begins, loaded - 1))
+            if within := days[bisect_left(days, begins) : bisect_left(days, ends)]:
+                yield within
 
     def _matching_days(self, first_day: int, last_day: int) -> Iterator[int]:
         for year in range(date.fromordinal(first_day).year, date.fromordinal(last_day).year + 1):
@@ -140,6 +151,13 @@ class Expansion:
             when = date.fromordinal(day)
             return when.year * 12 + when.month if frequency == "MONTHLY" else when.year
         return day
+
+    def _first_day(self, period: int) -> int:
+        frequency = self._rule.frequency
+        if frequency == "WEEKLY":
+            return period * 7 + 1 + self._rule.week_start
+        year, month = divmod(period - 1, 12) if frequency == "MONTHLY" else (period, 0)
+        return date(year, month + 1, 1).toordinal()
 
 
 def _pick(items: Sequence[int], positions: frozenset[int]) -> Sequence[int]:

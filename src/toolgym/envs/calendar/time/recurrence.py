@@ -34,7 +34,7 @@ class _BoundRule:
             raise RecurrenceError("an all-day series cannot repeat within a day")
         self.rule, self._zone = rule, zone
         self._expansion = Expansion(rule, wall, all_day=zone is None)
-        self.last = FOREVER
+        self.most_a_day, self.last = self._expansion.most_a_day, FOREVER
         if rule.count:
             walls = list(islice(self._expansion.walls(wall, LATEST), rule.count))
             self.last = self._start_of(walls[-1]) if walls else EARLIEST
@@ -110,11 +110,11 @@ class Recurrence:
         low, high = max(low, self.first), min(high, self.last + 1)
         if low >= high:
             return []
-        if high - low > _BLOCK:
+        if high - low > 2 * _BLOCK:
             return self._expand(low, high)
         starts = self._block(low // _BLOCK)
-        if (high - 1) // _BLOCK != low // _BLOCK:
-            starts = starts + self._block(low // _BLOCK + 1)
+        for index in range(low // _BLOCK + 1, (high - 1) // _BLOCK + 1):
+            starts = starts + self._block(index)
         return starts[bisect_left(starts, low) : bisect_left(starts, high)]
 
     def __contains__(self, start: int) -> bool:

@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 from toolgym.core.errors import ToolError, invalid, missing
 from toolgym.envs.calendar.rules.access import role_of
 from toolgym.envs.calendar.rules.render import etag
+from toolgym.envs.calendar.state.event import NOTHING
 from toolgym.envs.calendar.state.records import NONE, OWNER, ROLES, WRITER, Calendar, Mail, Rule
 from toolgym.envs.calendar.state.world import World
 from toolgym.envs.calendar.tools.declare import (
@@ -168,7 +169,7 @@ def set_role(world: World, calendar: Calendar, rule_id: str, role: int) -> Rule:
     rule = Rule(rule_id, role, revision)
     calendar = replace(calendar, acl={**calendar.acl, rule_id: rule}, acl_revision=revision)
     world.calendars = world.calendars.insert(calendar.id, calendar)
-    world.grants = world.grants.push_front((calendar, rule))
+    world.grants = world.grants.push_front((replace(calendar, acl=NOTHING), rule))  # or each keeps a copy
     drop_subscribers_without_access(world, calendar.id)
     return rule
 

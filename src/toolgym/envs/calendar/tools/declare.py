@@ -15,6 +15,9 @@ from toolgym.envs.calendar.state.records import FREE_BUSY, LIMITED_WRITER
 from toolgym.envs.calendar.state.world import World
 from toolgym.envs.calendar.time.rrule import RecurrenceError
 
+# One small write can reach thousands of guests, exceptions and channels, and the state keeps all that it sets off.
+MAX_EFFECTS = 300_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class Method(Tool):
@@ -63,13 +66,20 @@ def method(
                 raise missing_scope(accepted, user, getattr(args, "calendarId", None) if writes else None)
             if role is not None:
                 request.access = request.open(args.calendarId, role)
+            world = request.world
+            if writes and world.effects >= MAX_EFFECTS:
+                limit = f"An episode's writes may change or send {MAX_EFFECTS:,} records and messages in all."
+                raise ToolError(403, "quotaExceeded", limit, "Start a new episode.")
+            earlier = world.revision + len(world.outbox) if writes else 0
             try:
                 result = handler(request, args)
             except RecurrenceError as error:
                 advice = "Ask for a shorter window, with timeMin and timeMax."
                 raise ToolError(400, "invalid", f"A series cannot be expanded that far: {error}.", advice) from None
-            if writes and request.world.channels:
-                notify_watchers(request.world, request.now)
+            if writes:
+                if world.channels:
+                    notify_watchers(world, request.now)
+                world.effects += world.revision + len(world.outbox) - earlier
             return result
 
         _, parameter = inspect.signature(handler).parameters

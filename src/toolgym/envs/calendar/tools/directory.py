@@ -26,7 +26,7 @@ class SearchArguments(Paged):
 def directory_search(request: Request, args: SearchArguments) -> object:
     """Find the organization's people, groups and rooms. A person's or room's email is also its calendar's id."""
     args.syncToken = None
-    wanted = words(args.query or "")
+    wanted = set(words(args.query or ""))
 
     def matches(entry: dict[str, Any]) -> bool:
         known = words(" ".join(str(value) for name, value in entry.items() if name not in _NOT_SEARCHED))

@@ -7,6 +7,7 @@ from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import Required, TypedDict  # noqa: UP035 (pydantic needs this TypedDict before Python 3.12)
 
 from toolgym.core.schema import OPAQUE
+from toolgym.envs.calendar.time.recurrence import MAX_DATES
 from toolgym.envs.calendar.tools.fields import (
     DateText,
     DateTimeText,
@@ -163,7 +164,9 @@ class EventBody(Resource):
         None, description="People, groups and rooms. Replaces the list; an omitted responseStatus is reset."
     )
     attendeesOmitted: bool | None = Field(None, description="True: write only your own attendee entry.")
-    recurrence: list[Text] | None = Field(None, description="RRULE, EXRULE, RDATE and EXDATE lines.")
+    recurrence: Annotated[list[Text], Field(max_length=MAX_DATES)] | None = Field(
+        None, description="RRULE, EXRULE, RDATE and EXDATE lines."
+    )
     status: Literal["confirmed", "tentative", "cancelled"] | None = None
     visibility: Literal["default", "public", "private", "confidential"] | None = None
     transparency: Literal["opaque", "transparent"] | None = Field(None, description="transparent shows as free.")

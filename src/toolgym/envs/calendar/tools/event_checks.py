@@ -6,6 +6,8 @@ from toolgym.envs.calendar.state.world import World
 from toolgym.envs.calendar.time.rrule import RecurrenceError
 from toolgym.envs.calendar.time.zones import DAY
 
+MAX_A_DAY = 4  # .ics files may hold denser rules
+
 
 def check_event(world: World, old: Event, new: Event) -> None:
     if new.start.all_day != new.end.all_day:
@@ -31,6 +33,8 @@ def _check_series(old: Event, new: Event) -> None:
     try:
         if new.recurrence != old.recurrence and any(bound.rule.sub_daily for bound in new.series.rules):
             raise RecurrenceError("FREQ must be DAILY, WEEKLY, MONTHLY or YEARLY")
+        if new.recurrence != old.recurrence and sum(bound.most_a_day for bound in new.series.rules) > MAX_A_DAY:
+            raise RecurrenceError(f"a series may repeat at most {MAX_A_DAY} times a day")
         new.series.check_matches()
     except RecurrenceError as error:
         raise invalid("recurrence", f"{error}.") from None

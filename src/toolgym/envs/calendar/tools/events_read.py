@@ -157,7 +157,7 @@ def _filter(request: Request, store: EventStore, args: ListArguments, *, deleted
         tests.append(lambda seen: search.matches(seen, phrases))
     if args.iCalUID:
         tests.append(lambda seen: seen.uid == args.iCalUID)
-    if types := args.eventTypes:
+    if types := set(args.eventTypes or ()):
         tests.append(lambda seen: seen.event_type in types)
     if private := args.privateExtendedProperty:
         tests.append(lambda seen: _has_properties(seen.private_properties, private))

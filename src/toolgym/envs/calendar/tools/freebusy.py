@@ -1,5 +1,6 @@
 """freebusy.query."""
 
+from itertools import islice
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -8,7 +9,7 @@ from typing_extensions import TypedDict
 from toolgym.core.errors import invalid
 from toolgym.core.tool import Arguments
 from toolgym.envs.calendar.rules.access import find_calendar
-from toolgym.envs.calendar.rules.occurrences import Window, busy_periods
+from toolgym.envs.calendar.rules.occurrences import Window, busy_spans, joined
 from toolgym.envs.calendar.state.records import domain_of
 from toolgym.envs.calendar.time.rfc3339 import format_instant, format_stamp, parse_instant
 from toolgym.envs.calendar.time.zones import DAY
@@ -19,6 +20,7 @@ from toolgym.envs.calendar.tools.fields import Bound, Id, Zone
 MAX_CALENDARS = 50
 MAX_MEMBERS = 100
 MAX_DAYS = 92
+MAX_EVENTS = 30_000  # nine each working day, for the most calendars and days
 _EVERY_CALENDAR = frozenset({"calendar"})  # each scope that allows this method reaches times on every calendar
 
 
@@ -57,12 +59,18 @@ def freebusy_query(request: Request, args: QueryArguments) -> object:
             names.update(dict.fromkeys(group.members))
 
     calendars: dict[str, Any] = {}
+    events_left = MAX_EVENTS
     for index, name in enumerate(names):
         if index >= (args.calendarExpansionMax or MAX_CALENDARS):
             calendars[name] = {"errors": _errors("tooManyCalendarsRequested", "calendar"), "busy": []}
         elif access := find_calendar(request.world, request.user, name, _EVERY_CALENDAR, writing=False):
             store, zone = request.world.events(access.calendar.id), args.timeZone or "UTC"
-            periods = busy_periods(store, Window(access.calendar.time_zone, low, high), access.see)
+            window = Window(access.calendar.time_zone, low, high)
+            spans = list(islice(busy_spans(store, window, access.see), events_left + 1))
+            if (events_left := events_left - len(spans)) < 0:
+                problem = f"these calendars have more than {MAX_EVENTS:,} events in the window."
+                raise invalid("timeMax", problem, "Ask for fewer days or calendars.", reason="timeRangeTooLong")
+            periods = joined(spans, window)
             busy = [{"start": format_instant(start, zone), "end": format_instant(end, zone)} for start, end in periods]
             calendars[name] = {"busy": busy}
         else:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from hashlib import blake2b
 from typing import Annotated, Any, TypeVar
 
-from msgspec import Meta, msgpack
+from msgspec import Meta, Raw, msgpack
 
 from toolgym.core.errors import ToolError, invalid
 from toolgym.envs.calendar.rules.render import etag
@@ -16,6 +16,7 @@ T = TypeVar("T")
 _Number = Annotated[int, Meta(ge=-(2**40), le=2**40)]
 Key = tuple[_Number, str, _Number]  # an item's place in its listing
 _CHECKSUM_BYTES = 6
+MAX_PAGE_BYTES = 4 << 20  # of events. As at Google, a page may hold fewer than maxResults and not be the last
 
 
 class Listing:
@@ -47,11 +48,13 @@ class Listing:
         """`entries` must be in order of key."""
         items: list[object] = []
         last = cursor = self.cursor
+        room = MAX_PAGE_BYTES
         for key, entry in entries:
             if cursor is None or key > cursor:
-                if len(items) == size:
+                if len(items) == size or room <= 0:
                     return {"nextPageToken": _seal((self._revision, last), self._query()), "items": items}
-                items.append(show(entry))
+                items.append(item := show(entry))
+                room -= len(item) if isinstance(item, Raw) else 0
                 last = key
         return {"nextSyncToken": _seal(self._revision, self._subject), "items": items} if sync else {"items": items}
 
