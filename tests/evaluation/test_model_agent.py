@@ -3,10 +3,13 @@ import time
 
 import msgspec
 import pytest
+from pydantic_ai.messages import ModelRequest, UserPromptPart
+from pydantic_ai.models import ModelRequestParameters
 
 from tests.support.mock_provider import TOKENS_IN, Refusal, mock_provider, solutions, solver
 from tests.support.runs import play_one
 from toolgym.agents import model
+from toolgym.agents.attempt import Timer
 from toolgym.core.errors import ToolgymError
 from toolgym.core.proof import play
 from toolgym.core.registry import load_environment
@@ -24,6 +27,11 @@ def ask(brain, task_id="create-event-1-id", **options):
 def scripted(*replies):
     remaining = list(replies)
     return lambda turn: remaining.pop(0) if remaining else solver(turn)
+
+
+def stopped(reason, **message):
+    choice = {"index": 0, "message": {"role": "assistant", "content": None, **message}, "finish_reason": reason}
+    return Refusal(200, body={"id": "c", "object": "chat.completion", "created": 1, "model": "m", "choices": [choice]})
 
 
 @pytest.fixture
@@ -65,7 +73,7 @@ def test_each_provider_solves_a_task_with_our_schemas_unaltered(monkeypatch, pau
     assert '"strict": true' not in json.dumps(turn.body)
 
 
-def test_openai_itself_is_reached_through_its_responses_api(monkeypatch):
+def test_openai_itself_is_reached_through_its_responses_api(monkeypatch, pauses):
     import openai
 
     with mock_provider() as provider:
@@ -75,6 +83,9 @@ def test_openai_itself_is_reached_through_its_responses_api(monkeypatch):
         )
         monkeypatch.setenv("OPENAI_API_KEY", "secret-for-the-test")
         monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+        assert play_one(model="openai:gpt-6.1-sol").outcome.passed
+        failed = {"id": "r", "object": "response", "created_at": 1, "model": "m", "status": "failed", "output": []}
+        provider.brain = scripted(Refusal(200, body=failed | {"error": {"code": "server_error", "message": "Sorry."}}))
         assert play_one(model="openai:gpt-6.1-sol").outcome.passed
     assert "input" in provider.turns[0].body
 
@@ -108,6 +119,67 @@ def test_a_reply_with_no_call_ends_the_episode_at_once(reply):
 def test_a_limit_is_the_agents_failure_and_not_an_error(brain, options, stop):
     outcome = ask(brain, **options)[0].outcome
     assert (outcome.passed, outcome.stop, outcome.error) == (False, stop, None)
+
+
+HALF_A_CALL = {"id": "c", "type": "function", "function": {"name": "events_insert", "arguments": '{"calendarId": "pri'}}
+
+
+@pytest.mark.parametrize(
+    ("reply", "stop"),
+    [
+        (stopped("length", reasoning_content="Let me think"), "tokens"),
+        (stopped("length", content="Booking it.", tool_calls=[HALF_A_CALL]), "tokens"),
+        (stopped("length", content="I can't, because"), "finished"),
+        (stopped("content_filter"), "error"),
+    ],
+)
+def test_a_reply_that_the_provider_cut_short_is_not_taken_for_the_models_choice(reply, stop):
+    outcome = ask(scripted(reply))[0].outcome
+    assert (outcome.stop, outcome.steps, outcome.usage.model_calls) == (stop, 0, 1)
+
+
+@pytest.mark.parametrize(
+    "body", ['{"id": "c", "choi', "<html>Bad gateway</html>", stopped("stop").body | {"choices": []}]
+)
+def test_a_success_with_no_reply_in_it_is_asked_for_again(pauses, body):
+    record, _ = ask(scripted(Refusal(200, headers={"Content-Type": "application/json"}, body=body)))
+    assert (record.outcome.passed, len(pauses)) == (True, 1)
+
+
+def test_the_time_that_a_failed_request_took_is_not_the_agents(pauses, monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(model, "monotonic", lambda: clock[0])
+
+    def gateway_timeout(turn):
+        clock[0] += 60
+        return "Hello." if pauses else Refusal(504, headers={"Retry-After": "2"})
+
+    with mock_provider(gateway_timeout) as provider:
+        agent = model.ModelAgent("openai:mock", f"{provider.url}/v1", "", {}, retries=1)
+        timer = Timer(deadline := time.monotonic() + 600)
+        agent.ask(timer, [ModelRequest([UserPromptPart("Hi.")])], ModelRequestParameters())
+    assert timer.deadline - deadline == pytest.approx(62)
+
+
+def test_a_403_stops_the_run_only_if_nothing_has_been_answered():
+    blocked = Refusal(403, "blocked by a guardrail")
+    assert "guardrail" in ask(scripted([("colors_get", {})], blocked))[0].outcome.error
+    with pytest.raises(ToolgymError, match=r"guardrail.*OPENAI_API_KEY"):
+        ask(scripted(blocked))
+
+
+def test_ollama_gets_the_reply_limit_under_the_name_that_it_reads():
+    with mock_provider() as provider:
+        play_one(model="ollama:mock", base_url=f"{provider.url}/v1", max_reply_tokens=77)
+    assert provider.turns[0].body.get("max_tokens") == 77
+
+
+@pytest.mark.parametrize("key", ["sk-first\nsecond", "\u201csk-quoted\u201d"])
+def test_a_key_that_no_header_can_carry_is_named_and_not_shown(monkeypatch, key):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    with pytest.raises(ToolgymError, match="OPENAI_API_KEY holds") as raised:
+        ask(solver)
+    assert "sk-" not in str(raised.value)
 
 
 def test_an_endpoint_that_never_replies_is_an_error_and_not_the_agents_failure():

@@ -29,6 +29,7 @@ class Refusal:
     status: int
     message: str = "refused"
     headers: dict = field(default_factory=dict)
+    body: dict | str | None = None  # in place of the error, such as a reply that is odd in some way
 
 
 @cache
@@ -192,7 +193,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, answer(body, ask), {})
         except _Refused as refused:
             [refusal] = refused.args
-            self._send(refusal.status, {"error": {"code": refusal.status, "message": refusal.message}}, refusal.headers)
+            error = {"error": {"code": refusal.status, "message": refusal.message}}
+            self._send(refusal.status, error if refusal.body is None else refusal.body, refusal.headers)
 
     def _send(self, status, reply, headers):
         data = _encoded(reply).encode()

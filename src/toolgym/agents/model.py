@@ -63,13 +63,15 @@ class ModelAgent:
         """One reply, with no tools."""
         history: list[ModelMessage] = [ModelRequest([UserPromptPart(question)])]
         try:
-            return _text_of(self.ask(Timer(monotonic() + seconds), history, ModelRequestParameters()))
+            response = self.ask(Timer(monotonic() + seconds), history, ModelRequestParameters())
+            _check_whole(response)
+            return _text_of(response)
         except CutOff as cut:
             raise AgentError(f"{self._spec} ran out of {cut.limit}.") from None
 
     def ask(self, timer: Timer, history: list[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
         for tries in range(self._retries + 1):
-            seconds = timer.seconds_left()
+            seconds, began = timer.seconds_left(), monotonic()
             settings: ModelSettings = {**self._settings, "timeout": seconds + 1}
             try:
                 request = model_request(
@@ -87,8 +89,8 @@ class ModelAgent:
                 if _overflows(error):
                     raise self._overflow(first=len(history) == 1 and bool(parameters.function_tools)) from None
                 pause = self._pause_after(error, tries)
+                timer.deadline += monotonic() - began + pause  # a provider's failure is not the agent's time
                 sleep(pause)
-                timer.deadline += pause  # waiting on the provider is not the agent's time
             except failures.AgentRunError as error:
                 raise AgentError(f"The provider's reply could not be used: {_one_line(error)}") from error
             else:
@@ -109,8 +111,14 @@ class ModelAgent:
         url, said, status = redacted(self._connection.url), _one_line(error), getattr(error, "status_code", None)
         if isinstance(error, failures.ModelQuotaExceededError):
             raise FatalAgentError(f"{url} says that the account's quota is used up. Raise it, then use --resume.")
-        if isinstance(error, failures.ModelAuthenticationError) or status == 401:
-            raise FatalAgentError(f"{url} refused the API key. Set {self._connection.key_variable} to a valid one.")
+        variable = self._connection.key_variable
+        if status == 403:  # also sent for one request that a guardrail blocks
+            if not self._has_answered:
+                raise FatalAgentError(
+                    f"{url} denied access ({said}). Check that the key in {variable} may use the model."
+                )
+        elif isinstance(error, failures.ModelAuthenticationError) or status == 401:
+            raise FatalAgentError(f"{url} refused the API key. Set {variable} to a valid one.")
         if not self._has_answered and status in (404, 405):
             raise FatalAgentError(
                 f"{url} has no model '{self._spec}', or no such route. "
@@ -122,7 +130,8 @@ class ModelAgent:
             and tries >= min(1, self._retries)
         ):
             raise FatalAgentError(f"Cannot reach {url}. Start the server, or correct --base-url.")
-        transient = isinstance(error, _TRANSIENT) or status in (408, 409, 429) or (status or 0) >= 500
+        unreadable = type(error) is failures.ModelAPIError  # a success whose body is cut short, or is a proxy's page
+        transient = unreadable or isinstance(error, _TRANSIENT) or status in (408, 409, 429) or (status or 0) >= 500
         if not transient or tries == self._retries or (error.retry_after or 0) > MAX_RETRY_AFTER:
             raise AgentError(f"The provider failed: {said}") from error
         return (
@@ -191,7 +200,17 @@ class Conversation:
             ToolRequest(call.tool_call_id, clip(call.tool_name), as_text(call.args or {})) for call in calls
         )
         attempt.messages.append(Message("assistant", text, requests))
+        _check_whole(response)
         return text, calls
+
+
+def _check_whole(response: ModelResponse) -> None:
+    """A reply that the provider stopped is not the model's choice to say nothing, or to send half of a call."""
+    empty = not (response.tool_calls or _text_of(response).strip())
+    if response.finish_reason == "length" and (empty or isinstance(response.parts[-1], ToolCallPart)):
+        raise CutOff("tokens")
+    if response.finish_reason == "content_filter" and empty:
+        raise AgentError("The provider's content filter withheld the reply.")
 
 
 def _text_of(response: ModelResponse) -> str:

@@ -9,6 +9,7 @@ from toolgym.core.errors import ToolgymError, unknown
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model
+    from pydantic_ai.profiles import ModelProfile
 
 _NO_KEY = "none"  # local servers want a key to be sent, but not any particular one
 
@@ -26,13 +27,20 @@ class _Provider(NamedTuple):
     extra: str | None = None
 
 
-def _openai(name: str, url: str | None, key: str) -> "Model":
+def _openai(name: str, url: str | None, key: str, profile: "ModelProfile | None" = None) -> "Model":
     from openai import AsyncOpenAI
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
     provider = OpenAIProvider(openai_client=AsyncOpenAI(base_url=url, api_key=key, max_retries=0))
-    return OpenAIChatModel(name, provider=provider) if url else OpenAIResponsesModel(name, provider=provider)
+    return (OpenAIChatModel if url else OpenAIResponsesModel)(name, provider=provider, profile=profile)
+
+
+def _ollama(name: str, url: str | None, key: str) -> "Model":
+    """Ollama reads only the older name for the limit on a reply, and ignores the newer one without a word."""
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+
+    return _openai(name, url, key, OpenAIModelProfile(openai_chat_supports_max_completion_tokens=False))
 
 
 def _anthropic(name: str, url: str | None, key: str) -> "Model":
@@ -60,7 +68,7 @@ PROVIDERS = {
     "anthropic": _Provider(_anthropic, ("ANTHROPIC_API_KEY",), extra="anthropic"),
     "google": _GOOGLE,
     "gemini": _GOOGLE,
-    "ollama": _Provider(_openai, ("OLLAMA_API_KEY",), "http://127.0.0.1:11434/v1"),
+    "ollama": _Provider(_ollama, ("OLLAMA_API_KEY",), "http://127.0.0.1:11434/v1"),
     "vllm": _Provider(_openai, ("VLLM_API_KEY",), "http://127.0.0.1:8000/v1"),
 }
 
@@ -79,6 +87,8 @@ def connect(spec: str, base_url: str | None) -> Connection:
         (variable for variable in provider.key_variables if os.environ.get(variable)), provider.key_variables[0]
     )
     key = os.environ.get(variable, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise ToolgymError(f"{variable} holds a line break or a character that is not ASCII. Copy the key again.")
     if not (key or url):
         raise ToolgymError(f"No API key for {prefix}. Set {variable}, or give --base-url for a local server.")
     try:
