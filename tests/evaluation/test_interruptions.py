@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -67,29 +67,38 @@ def test_a_full_disk_loses_no_finished_episode(tmp_path):
         assert cli_json("eval", "--resume", "--out", path)["passed"] == starts(provider).total() == 120
 
 
-@pytest.fixture
-def cluster(tmp_path):
+@contextmanager
+def dask_cluster(tmp_path, count=2, on_scheduler=None, on_workers=None):
+    """The last two are variables for the processes' environments."""
     dask = (
         [sys.executable, "-m", "distributed.cli.dask_scheduler"],
         [sys.executable, "-m", "distributed.cli.dask_worker"],
     )
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with ExitStack() as stack:
-        scheduler = stack.enter_context(started([*dask[0], *local, "--port", 0], cwd=tmp_path))
+        scheduler = stack.enter_context(started([*dask[0], *local, "--port", 0], cwd=tmp_path, **on_scheduler or {}))
         address = next(found[1] for line in scheduler.stderr if (found := re.search(r"Scheduler at:\s+(\S+)", line)))
         workers = [
-            stack.enter_context(started([*dask[1], address, *local, "--nthreads", 2, "--no-nanny"], cwd=tmp_path))
-            for _ in range(2)
+            stack.enter_context(
+                started([*dask[1], address, *local, "--nthreads", 2, "--no-nanny"], cwd=tmp_path, **on_workers or {})
+            )
+            for _ in range(count)
         ]
         for worker in workers:
             next(line for line in worker.stderr if "Registered to" in line)
         for process in (scheduler, *workers):
             threading.Thread(target=process.stderr.read, daemon=True).start()
-        yield address, workers
+        yield address, workers, scheduler
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with dask_cluster(tmp_path) as running:
+        yield running
 
 
 def test_a_cluster_gives_the_same_grades_as_one_machine_even_when_a_worker_is_killed(tmp_path, cluster):
-    address, workers = cluster
+    address, workers, _ = cluster
     gate = threading.Event()
     stall = stalling_after(6, gate)
     with mock_provider(lambda turn: "No." if "rename" in turn.prompt and stall(turn) else stall(turn)) as provider:
@@ -108,3 +117,25 @@ def test_a_cluster_gives_the_same_grades_as_one_machine_even_when_a_worker_is_ki
     )
     assert spread == local
     assert {trajectory.grade.passed for trajectory in spread} == {True, False}
+
+
+@pytest.mark.parametrize("where", ["on_scheduler", "on_workers"])
+def test_a_cluster_without_toolgym_is_refused_before_a_run_is_stored(tmp_path, where):
+    (tmp_path / "bare").mkdir()
+    (tmp_path / "bare" / "toolgym.py").write_text("raise ModuleNotFoundError('No module named toolgym')")
+    with dask_cluster(tmp_path, 1, **{where: {"PYTHONPATH": str(tmp_path / "bare")}}) as (address, *_):
+        said = refusal("eval", "calendar-smoke", "--limit", 2, "--cluster", address, "--out", tmp_path / "run.db")
+    assert ("Install toolgym" in said, (tmp_path / "run.db").exists()) == (True, False), said
+
+
+def test_losing_the_scheduler_stops_the_run_and_keeps_what_had_finished(tmp_path):
+    gate, path = threading.Event(), tmp_path / "run.db"
+    with dask_cluster(tmp_path, 1) as (address, _, scheduler), mock_provider(stalling_after(3, gate)) as provider:
+        arguments = ["eval", "calendar-smoke", "--limit", 8, *provider.flags, "--cluster", address, "--out", path]
+        with started([*TOOLGYM, *arguments]) as process:
+            wait_until(lambda: len(starts(provider)) == 5, 120)
+            scheduler.kill()
+            said = process.communicate(timeout=120)[1]
+            gate.set()
+    assert (process.returncode, "Lost the Dask scheduler" in said, "Traceback" in said) == (2, True, False), said
+    assert [outcome.error for outcome in outcomes(path)] == [None] * 3

@@ -2,11 +2,13 @@
 
 import threading
 from concurrent.futures import Future
+from pkgutil import resolve_name
 from typing import Any
 
 from msgspec import json
 
-from toolgym.core.errors import ToolgymError
+from toolgym.core.errors import ToolgymError, clip
+from toolgym.core.secrets import redacted
 from toolgym.core.trajectory import Trajectory
 from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.plan import check_unchanged
@@ -14,6 +16,7 @@ from toolgym.evaluation.player import Player
 from toolgym.evaluation.records import Detail, Outcome, PlannedTask, Record
 
 _CONNECT_SECONDS = 10
+_LOST = "Lost the Dask scheduler, or it cancelled the episodes. See that it is running, then use --resume."
 _players: dict[bytes, Player] = {}
 _building = threading.Lock()
 
@@ -35,10 +38,21 @@ class Cluster:
         except TimeoutError:
             self.close()
             raise ToolgymError(f"The scheduler at {address} has no workers. Start one with `dask worker`.") from None
+        try:
+            # The scheduler unpickles each task too. Without this, every episode would fail, or take its worker down.
+            self._client.run_on_scheduler(resolve_name, f"{__name__}:__name__")
+            self._client.run(resolve_name, f"{__name__}:__name__")
+        except ImportError as error:
+            self.close()
+            raise ToolgymError(
+                f"The cluster at {address} cannot run episodes: {error}. Install toolgym on its scheduler and workers."
+            ) from None
         self._config = json.encode(config)
         self.capacity = capacity or sum(self._client.nthreads().values())
 
     def start(self, task: PlannedTask, trial: int) -> "Future[Record]":
+        from distributed.client import ClosedClientError, FutureCancelledError
+
         future: Future[Record] = Future()
 
         def settle(remote: Any) -> None:
@@ -47,15 +61,17 @@ class Cluster:
             except ToolgymError as error:
                 future.set_exception(error)
             except BaseException as error:
-                if self._client.status != "running" or "scheduler" in str(error).lower():
-                    future.set_exception(ToolgymError("Lost the Dask scheduler. Start it again, then use --resume."))
+                if self._client.status != "running" or isinstance(error, FutureCancelledError):
+                    future.set_exception(ToolgymError(_LOST))
                 else:
-                    outcome = Outcome(
-                        task.id, trial, passed=False, stop="error", error=f"The cluster failed: {type(error).__name__}"
-                    )
+                    said = clip(redacted(f"{type(error).__name__}: {error}"), 500)
+                    outcome = Outcome(task.id, trial, passed=False, stop="error", error=f"The cluster failed: {said}")
                     future.set_result(Record(outcome, Detail(Trajectory((), None, True, None))))
 
-        self._client.submit(_play, self._config, json.encode(task), trial, pure=False).add_done_callback(settle)
+        try:
+            self._client.submit(_play, self._config, json.encode(task), trial, pure=False).add_done_callback(settle)
+        except ClosedClientError:
+            future.set_exception(ToolgymError(_LOST))
         return future
 
     def close(self) -> None:

@@ -25,6 +25,8 @@ _SCHEMA = (
        detail BLOB NOT NULL, PRIMARY KEY (task_id, trial))""",
     "CREATE TABLE reserve (space BLOB)",
 )
+_BUSY_SECONDS = 30
+_MOST_RESERVED = 256 << 20  # twice this goes in one value, and SQLite refuses one of over a gigabyte
 _IN_PLAN_ORDER = "FROM plan JOIN episodes USING (task_id, trial) ORDER BY plan.rowid"
 
 
@@ -38,8 +40,11 @@ class RunReader:
         if not path.is_file():
             raise ToolgymError(f"There is no run at {path}. `toolgym eval` prints the path of the one it writes.")
         with self._explaining():
+            # By its full path, because SQLite gives ":memory:" and "file:" meanings of their own.
             # Not read-only: a run that was killed in mid-write is rolled back to its last record on opening.
-            self._db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                path.resolve(), timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
             if self._number("application_id") != APPLICATION_ID:
                 raise ToolgymError(f"{path} is not a toolgym run. Name a file that `toolgym eval` wrote.")
             if (version := self._number("user_version")) > FORMAT_VERSION:
@@ -85,7 +90,8 @@ class RunReader:
                 yield Record(outcome, json.decode(zlib.decompress(detail), type=Detail))
 
     def _number(self, pragma: str) -> int:
-        return int(self._db.execute(f"PRAGMA {pragma}").fetchone()[0])
+        with self._explaining():
+            return int(self._db.execute(f"PRAGMA {pragma}").fetchone()[0])
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -100,15 +106,17 @@ class RunWriter(RunReader):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._lock_path = path.with_name(path.name + "-lock")
+        self._lock_path = Path(f"{path.resolve()}-lock")  # the same under any link to the run
         try:
             self._lock = sqlite3.connect(self._lock_path, timeout=0, isolation_level=None, check_same_thread=False)
             self._lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
         except sqlite3.OperationalError as error:
+            self._db.close()
             busy = ToolgymError(f"Another process is writing {path}. Wait for it, or stop it.")
             raise (busy if "locked" in str(error) else _explained(path, error)) from None
         # A journal that persists keeps its space too.
-        self._db.executescript("PRAGMA journal_mode = PERSIST; PRAGMA secure_delete = OFF")
+        with self._explaining():
+            self._db.executescript("PRAGMA journal_mode = PERSIST; PRAGMA secure_delete = OFF")
 
     @classmethod
     def create(cls, path: Path, info: RunInfo, tasks: Sequence[PlannedTask]) -> Self:
@@ -121,7 +129,7 @@ class RunWriter(RunReader):
             if isinstance(error, FileExistsError) and path.is_file():
                 raise ToolgymError(f"{path} exists. Add --resume to continue it, or choose another --out.") from None
             raise ToolgymError(f"Cannot create {path}: {error.strerror}. Choose another path.") from None
-        db = sqlite3.connect(path, isolation_level=None)
+        db = sqlite3.connect(path.resolve(), isolation_level=None)
         try:
             db.executescript("PRAGMA auto_vacuum = INCREMENTAL; BEGIN")
             for statement in (
@@ -159,6 +167,7 @@ class RunWriter(RunReader):
 
     def reserve(self, size: int) -> None:
         """Makes sure of room for `size` more bytes of records, or raises DiskFull."""
+        size = min(size, _MOST_RESERVED)
         if self._number("freelist_count") * self._number("page_size") >= size:
             return
         # Changing the blob in place grows the journal as well.
