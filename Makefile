@@ -5,13 +5,19 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet
 PEER_NAMES := openenv inspect verifiers transformers
 
-.PHONY: demo test lint peers bench docs constraints
+.PHONY: demo test fuzz lint peers bench docs constraints
 
 demo: .venv/base
 	$(BIN)/toolgym eval
 
 test: .venv/dev
 	PEERS=$(abspath $(PEERS)) $(BIN)/pytest -n 2 --dist loadfile
+
+# The fuzzers of `make test`, with 20 times the cases: about seven minutes. A failure prints the seed that repeats it.
+FUZZ_SCALE ?= 20
+FUZZ_SEED ?= $(shell date +%s)
+fuzz: .venv/dev
+	FUZZ_SCALE=$(FUZZ_SCALE) FUZZ_SEED=$(FUZZ_SEED) $(BIN)/pytest tests/fuzz --show-capture=no
 
 lint: .venv/dev
 	$(BIN)/ruff check .
