@@ -1,5 +1,6 @@
 """the first, uncached answer to input that stalls other implementations, and to the heaviest legal calls"""
 
+import gc
 import time
 from datetime import date, timedelta
 
@@ -97,7 +98,9 @@ def run():
     for label, calls in ({label: [call] for label, call in CALLS.items()} | HEAVY).items():
         graded = calls[-1][0] == "task_finish"
         episode = Episode(calendar, calendar.task("create-event-1-id") if graded else calendar.free_play())
-        for tool, arguments in calls:
+        for number, (tool, arguments) in enumerate(calls, 1):
+            if number == len(calls):
+                gc.collect()  # or one call would pay for the garbage of all before it
             target = {"calendarId": "primary"} if tool.startswith(("events", "calendars")) else {}
             began = time.process_time()
             reply = episode.call(episode.start.user, tool, target | arguments)

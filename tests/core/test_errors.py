@@ -113,5 +113,5 @@ def test_nothing_that_an_agent_sends_raises_or_is_echoed_at_length(office, argum
 
 
 def test_arguments_with_very_many_faults_are_refused_without_a_list_of_them(office):
-    error = office.ana.error("events_list", calendarId="primary", eventTypes=[1] * 6_000)
+    error = office.ana.error("events_list", calendarId="primary", **{f"key{number}": 1 for number in range(6_000)})
     assert error["details"]["invalid_fields"] == [{"field": "arguments", "problem": "they have 6,000 faults"}]

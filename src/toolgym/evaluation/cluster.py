@@ -1,5 +1,6 @@
 """Spreads episodes over a Dask cluster. Records come back to this process, which alone writes the run."""
 
+import logging
 import threading
 from concurrent.futures import Future
 from pkgutil import resolve_name
@@ -75,6 +76,8 @@ class Cluster:
         return future
 
     def close(self) -> None:
+        if self._client.status != "running":  # closing cancels its attempt to reconnect, which it logs as a crash
+            logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         self._client.close()
 
 

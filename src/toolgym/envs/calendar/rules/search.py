@@ -9,6 +9,7 @@ from toolgym.envs.calendar.state.event import Event
 # Chinese, Japanese and Thai put no spaces between words, so each of their characters counts as one.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_ASCII_WORDS = bytes(ord(char.lower() if char.isascii() and char.isalnum() else " ") for char in map(chr, range(256)))
 _TERM = re.compile(r'"([^"]*)"|(\S+)')
 
 
@@ -17,6 +18,8 @@ def words(text: str) -> list[str]:
         text = unicodedata.normalize("NFKD", text)
         for accent in filter(unicodedata.combining, set(text)):
             text = text.replace(accent, "")
+    if text.isascii():  # several times as quick as the pattern
+        return text.encode().translate(_ASCII_WORDS).decode().split()
     return _WORD.findall(text.casefold())
 
 

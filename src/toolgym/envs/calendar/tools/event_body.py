@@ -103,7 +103,7 @@ class EntryPoint(TypedDict, total=False):
     passcode: Line
     password: Line
     regionCode: Line
-    entryPointFeatures: list[Line]
+    entryPointFeatures: Annotated[list[Line], Field(max_length=50)]
 
 
 class Conference(TypedDict, total=False):

@@ -69,7 +69,7 @@ class ListArguments(Paged, Windowed):
     orderBy: Literal["startTime", "updated"] | None = Field(None, description="startTime needs singleEvents.")
     updatedMin: Bound | None = Field(None, description="Only events changed since, deleted ones too.")
     iCalUID: Line | None = None
-    eventTypes: list[EventType] | None = None
+    eventTypes: Annotated[list[EventType], Field(max_length=50)] | None = None
     privateExtendedProperty: Constraints = None
     sharedExtendedProperty: Constraints = None
     showHiddenInvitations: bool | None = None
@@ -157,7 +157,7 @@ def _filter(request: Request, store: EventStore, args: ListArguments, *, deleted
         tests.append(lambda seen: search.matches(seen, phrases))
     if args.iCalUID:
         tests.append(lambda seen: seen.uid == args.iCalUID)
-    if types := set(args.eventTypes or ()):
+    if types := args.eventTypes:
         tests.append(lambda seen: seen.event_type in types)
     if private := args.privateExtendedProperty:
         tests.append(lambda seen: _has_properties(seen.private_properties, private))
