@@ -163,7 +163,7 @@ EVERY_HOUR = "BYHOUR=" + ",".join(map(str, range(24)))
 @pytest.mark.parametrize(
     ("day", "lines"),
     [
-        ("1990-01-01", [f"RRULE:FREQ=DAILY;{EVERY_HOUR};BYMINUTE=0,15,30,45"]),
+        ("1990-01-01", ["RRULE:FREQ=DAILY;BYMINUTE=0,15,30,45"]),
         ("1600-01-03", ["RRULE:FREQ=DAILY"]),
         ("2026-01-13", ["RRULE:FREQ=DAILY", f"EXRULE:FREQ=DAILY;{EVERY_HOUR};BYMINUTE=5,20,35,50"]),
         ("2026-01-13", ["RRULE:FREQ=DAILY;UNTIL=21000101T000000Z", "EXRULE:FREQ=DAILY;BYDAY=MO,TU,WE,TH,FR,SA"]),
