@@ -9,19 +9,24 @@ from toolgym.envs.calendar.state.event import Event
 # Chinese, Japanese and Thai put no spaces between words, so each of their characters counts as one.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_ASCII_WORDS = bytes(ord(char.lower() if char.isascii() and char.isalnum() else " ") for char in map(chr, range(256)))
 _TERM = re.compile(r'"([^"]*)"|(\S+)')
 
 
 def words(text: str) -> list[str]:
     if not text.isascii():
-        text = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+        text = unicodedata.normalize("NFKD", text)
+        for accent in filter(unicodedata.combining, set(text)):
+            text = text.replace(accent, "")
+    if text.isascii():  # several times as quick as the pattern
+        return text.encode().translate(_ASCII_WORDS).decode().split()
     return _WORD.findall(text.casefold())
 
 
 def phrases(query: str) -> list[str]:
     """A quoted phrase, an address or a hyphenated name must match as a run of words."""
     runs = (words(quoted or bare) for quoted, bare in _TERM.findall(query))
-    return [f" {' '.join(run)} " for run in runs if run]
+    return list(dict.fromkeys(f" {' '.join(run)} " for run in runs if run))
 
 
 def matches(seen: Event, wanted: list[str]) -> bool:

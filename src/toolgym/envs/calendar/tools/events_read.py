@@ -69,7 +69,7 @@ class ListArguments(Paged, Windowed):
     orderBy: Literal["startTime", "updated"] | None = Field(None, description="startTime needs singleEvents.")
     updatedMin: Bound | None = Field(None, description="Only events changed since, deleted ones too.")
     iCalUID: Line | None = None
-    eventTypes: list[EventType] | None = None
+    eventTypes: Annotated[list[EventType], Field(max_length=50)] | None = None
     privateExtendedProperty: Constraints = None
     sharedExtendedProperty: Constraints = None
     showHiddenInvitations: bool | None = None
