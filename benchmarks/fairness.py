@@ -7,12 +7,27 @@ from datetime import timedelta
 
 import uvloop
 
+import toolgym
 from benchmarks.scale import MONDAY, event
 from benchmarks.servers import OURS, serving
 from benchmarks.socket_client import Socket, action
 from benchmarks.timing import milli
 
+TASK = "reschedule-1-id"
 SIZES = (20_000, 100_000)  # many years of a busy calendar, and about the most that fits in a frame
+
+
+def crowded_series():
+    env = toolgym.make("calendar")
+    env.reset(task=TASK)
+    everyone = env.call("directory_search").observation.tool_result["items"]
+    return {
+        "calendarId": "primary",
+        "start": {"dateTime": "2026-01-13T01:00:00", "timeZone": "UTC"},
+        "end": {"dateTime": "2026-01-13T01:30:00", "timeZone": "UTC"},
+        "recurrence": ["RRULE:FREQ=DAILY;BYHOUR=1,2,3,4"],
+        "attendees": [{"email": entry["email"]} for entry in everyone],
+    }
 
 
 def requests(size):
@@ -22,7 +37,9 @@ def requests(size):
     now = {"now": "2027-02-22T08:00:00Z"}
     text = f"BEGIN:VCALENDAR\n{''.join(lines)}END:VCALENDAR\n"
     return {
-        "a first task, which builds the suite": ("reset", {"task": "reschedule-1-id"}),
+        "a first task": ("reset", {"task": TASK}),
+        "a series four times a day for everyone and every room": ("step", action("events_insert", crowded_series())),
+        "grading it": ("finish", {}),
         f"a world with an .ics of {size:,} events": ("reset", {"world": now | {"users": [ana | {"ics": text}]}}),
         f"a world of {size:,} events": ("reset", {"world": now | {"users": [ana | {"events": events}]}}),
         "listing 2,500 of them": ("step", action("events_list", primary | {"maxResults": 2_500})),
@@ -41,7 +58,8 @@ def heavy_client(url, pipe, size):
         for label, request in requests(size).items():
             pipe.send(label)
             pipe.recv()
-            assert (await socket.ask(*request)) is not None
+            reply = await socket.ask(*request)
+            assert isinstance(reply, str) or reply["observation"]["success"], reply
         pipe.send(None)
 
     uvloop.run(send_each())

@@ -1,6 +1,7 @@
 """A damaged file loads or gives a ToolgymError. To fuzz another kind of file, add a row to KINDS."""
 
 import json
+import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 import pytest
 
+import toolgym
 from tests.fuzz import mutations, values
 from tests.fuzz.harness import about, fuzz
 from toolgym.core.documents import read_document
@@ -18,6 +20,21 @@ from toolgym.core.registry import load_environment, load_suite
 
 CALENDAR = load_environment("calendar")
 SAMPLES = Path(__file__).with_name("samples")
+GYM = Path(toolgym.__file__).parent / "envs" / "calendar" / "gym"
+_SQL_LINES = ["DROP TABLE users;", "DELETE FROM calendars;", "UPDATE events SET end_datetime = 0;", "BEGIN;", "'", "/*"]
+_CELLS = [
+    "NULL",
+    "''",
+    "-1",
+    "1e99",
+    "x'ff'",
+    "'null'",
+    "'[]'",
+    "'{}'",
+    "'[1]'",
+    "'9999-12-31'",
+    "'0001-01-01 00:00:00'",
+]
 _YAML_LINES = ["---", "? [a]", "<<: *review", "a: &a [*a]", "!!binary x", "%YAML 9.9", 'a: "\\ud83d"', "- - -", "```"]
 
 
@@ -48,6 +65,27 @@ def use_world(path):
     assert episode.crash is None, episode.crash
 
 
+def as_sql(rng, path):
+    return mutations.of_lines(rng, path.read_text(encoding="utf-8"), _SQL_LINES)
+
+
+def as_cells(rng, path):
+    """Still good SQL, so that the odd value gets as far as the world."""
+    text = path.read_text(encoding="utf-8")
+    start, end = rng.choice([found.span() for found in re.finditer(r"'[^'\n]*'|NULL", text)] or [(0, 0)])
+    return text[:start] + rng.choice([*_CELLS, *re.findall(r"'[^'\n]*'", text)[:20]]) + text[end:]
+
+
+def use_seed(path):
+    gym = load_environment("calendar-gym")
+    episode = Episode(gym, gym.load_world(read_document(path)))
+    for calendar in ("primary", "ana-launch"):
+        for tool in ("list_events", "list_acl_rules", "get_calendar_from_list", "clear_calendar"):
+            episode.call(episode.start.user, tool, {"calendarId": calendar})
+    episode.view()
+    assert episode.crash is None, episode.crash
+
+
 def use_tasks(path):
     environment, suite = load_suite(str(path))
     for task in suite.tasks:
@@ -68,6 +106,7 @@ KINDS = {
     "world": Kind(SAMPLES, "world.yaml", [as_yaml, as_data, as_data], "world.yaml", use_world, 150),
     "json world": Kind(SAMPLES, "world.json", [as_yaml, as_data], "world.json", use_world, 200),
     "ics": Kind(SAMPLES, "ana.ics", [as_ics], "world.yaml", use_world, 150),
+    "seed": Kind(GYM, "sample.sql", [as_sql, as_cells, as_cells], "sample.sql", use_seed, 150),
     "tasks": Kind(SAMPLES, "tasks.yaml", [as_yaml, as_data, as_data], "tasks.yaml", use_tasks, 150),
 }
 

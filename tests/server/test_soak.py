@@ -23,3 +23,11 @@ def test_a_session_leaves_the_event_loop_while_its_state_is_large():
         on_the_loop.append(hosted.claim())
     session.episode.call(ANA, "events_insert", {"calendarId": "primary", "description": "x" * 262_144, **at()})
     assert [*on_the_loop, hosted.claim()] == [True, False, True, False]
+
+
+def test_a_session_leaves_the_event_loop_from_a_heavy_call_to_the_next_reset():
+    hosted, on_the_loop = Sessions(load_catalog("calendar")).create(), []
+    for arguments in ({"summary": "recurrence"}, {"recurrence": []}, {}, None, '{"recurrence": []}'):
+        hosted.expect(arguments) if arguments is not None else hosted.session.reset(ResetOptions())
+        on_the_loop.append(hosted.claim())
+    assert on_the_loop == [True, False, False, True, False]

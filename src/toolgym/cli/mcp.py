@@ -41,7 +41,7 @@ def mcp(
 
         calling = threading.Lock()
 
-        async def use(action: Callable[[Any], Any]) -> Any:
+        async def use(action: Callable[[Any], Any], _: object) -> Any:
             with calling:
                 return action(episode.seat())
 

@@ -35,6 +35,7 @@ class Environment(ABC, Generic[StateT]):
     replayable: bool = True  # the same calls give the same bytes
     isolated: bool = True  # if episodes share one outside system, they run one at a time, and none is a rehearsal
     many_routes: bool = False  # writes are small steps, so diagnosis mustn't hold them against the solution's
+    heavy_arguments: frozenset[str] = frozenset()  # a call with one may take long, and so may those after it
     example_call: Call | None = None  # a canonical call, fit for a prompt
     # Where ids go ("calendarId", "attendees.email", or for one tool "tool:id") -> the tool that looks them up.
     id_arguments: Mapping[str, str] = _EMPTY

@@ -25,6 +25,11 @@ def is_slow(kind: str, data: Any) -> bool:
     return kind == "export" or (kind == "reset" and isinstance(data, dict) and data.get("world") is not None)
 
 
+def arguments_of(data: Any) -> object:
+    """Of a step in either dialect."""
+    return data.arguments if type(data) is MCPAction else data.get("arguments") if isinstance(data, dict) else None
+
+
 def tool_result(result: StepResult) -> dict[str, Any]:
     """A successful call as FastMCP describes it, which is what OpenEnv's clients unpack."""
     data = result.observation.tool_result

@@ -100,6 +100,7 @@ class OperatorRoutes:
                 key = hosted.session.resets, kind, request_id, hash(json.encode(data))
                 return hosted.http_replies.once(key, work, keep=_REMEMBERED_REPLIES)
 
+            hosted.expect(openenv.arguments_of(data))
             reply = await hosted.run(answer, slow=openenv.is_slow(kind, data))
         return respond({"metadata": None} | reply if kind in ("reset", "step", "finish") else reply)
 

@@ -38,8 +38,8 @@ class Rest:
             if not has_bearer(request.headers, door.token):
                 raise ToolError(401, "authError", "Invalid Credentials", "Send the session's token as a bearer token.")
             if request.method == "POST" and path.startswith("tools/"):
-                name, text = unquote(path.removeprefix("tools/")), await read_body(request, 2 * MAX_ARGUMENT_BYTES)
-                result = await door.use(lambda seat: seat.call(name, text.decode(errors="replace")))
+                text = (await read_body(request, 2 * MAX_ARGUMENT_BYTES)).decode(errors="replace")
+                result = await door.use(lambda seat: seat.call(unquote(path.removeprefix("tools/")), text), text)
                 return self._refusal(result) or respond(result)
             return await self._routed(request, door, path)
         except ToolError as error:
@@ -69,7 +69,7 @@ class Rest:
         }
         arguments = body | _from_query(query, tool) | conditions | from_path
 
-        result = await door.use(lambda seat: seat.call(tool.name, arguments))
+        result = await door.use(lambda seat: seat.call(tool.name, arguments), arguments)
         if refusal := self._refusal(result):
             return refusal
         if result in ({}, {"notModified": True}):

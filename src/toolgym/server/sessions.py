@@ -53,7 +53,17 @@ class Replies(dict[Hashable, Any]):
 
 
 class Hosted:
-    __slots__ = ("_lock", "disconnect", "door", "http_replies", "id", "last_used", "session", "socket_replies")
+    __slots__ = (
+        "_heavy_episode",
+        "_lock",
+        "disconnect",
+        "door",
+        "http_replies",
+        "id",
+        "last_used",
+        "session",
+        "socket_replies",
+    )
 
     def __init__(self, session_id: str, session: Session) -> None:
         self.id, self.session = session_id, session
@@ -62,11 +72,20 @@ class Hosted:
         self.disconnect: Callable[[str], Awaitable[None]] | None = None  # closes the attached socket, saying why
         self.http_replies, self.socket_replies = Replies(), Replies()
         self._lock: asyncio.Lock | None = None
+        self._heavy_episode: int | None = None
+
+    def expect(self, arguments: object) -> None:
+        """Call it before a tool call. After a heavy one, the rest of the episode stays off the event loop."""
+        if isinstance(arguments, dict | str):
+            for name in self.session.catalog.environment.heavy_arguments:
+                if name in arguments:
+                    self._heavy_episode = self.session.resets
 
     def claim(self) -> bool:
         """Marks the session as used, and says whether quick work may run at once, on the event loop."""
         self.last_used = time.monotonic()
-        return not ((self._lock and self._lock.locked()) or self.session.may_block)
+        busy = self._lock is not None and self._lock.locked()
+        return not (busy or self._heavy_episode == self.session.resets or self.session.may_block)
 
     async def run(self, work: Callable[[], T], *, slow: bool = False) -> T:
         """Work that may block goes to a thread, a piece at a time."""
@@ -100,9 +119,11 @@ class Door:
         self.key, self.token = key, secrets.token_urlsafe(24)
         self.seat, self.via = seat, via
 
-    async def use(self, action: Callable[[Seat], T]) -> T:
+    async def use(self, action: Callable[[Seat], T], arguments: object = None) -> T:
+        """`arguments` are those of the call that `action` makes, if it makes one."""
         if self.via is None:
             return await asyncio.get_running_loop().run_in_executor(_THREADS, lambda: action(self.seat()))
+        self.via.expect(arguments)
         return await self.via.run(lambda: action(self.seat()))
 
     def addresses(self, origin: str) -> dict[str, str]:

@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from toolgym.core.seat import PlainError, Seat, failed
 
-UseSeat = Callable[[Callable[[Seat], Any]], Awaitable[Any]]
+UseSeat = Callable[[Callable[[Seat], Any], object], Awaitable[Any]]  # as Door.use
 _VERSION = version("toolgym")
 
 
@@ -28,12 +28,12 @@ async def build_server(use: UseSeat, writing_tools: Collection[str]) -> Any:
                 "inputSchema": tool["input_schema"],
                 "annotations": {"readOnlyHint": tool["name"] not in writing_tools and tool["name"] != "task_finish"},
             }
-            for tool in await use(lambda seat: seat.list_tools())
+            for tool in await use(lambda seat: seat.list_tools(), None)
         ]
         return types.ListToolsResult.model_validate({"tools": tools})
 
     async def call_tool(params: Any) -> types.CallToolResult:
-        result = await use(lambda seat: seat.call(params.name, params.arguments))
+        result = await use(lambda seat: seat.call(params.name, params.arguments), params.arguments)
         if isinstance(result, PlainError):
             return types.CallToolResult.model_validate(
                 {"content": [{"type": "text", "text": str(result)}], "isError": True}
@@ -46,7 +46,7 @@ async def build_server(use: UseSeat, writing_tools: Collection[str]) -> Any:
 
     sdk: Any = types
     make_server: Any = Server
-    about = {"version": _VERSION, "instructions": await use(lambda seat: seat.prompt)}
+    about = {"version": _VERSION, "instructions": await use(lambda seat: seat.prompt, None)}
     if not hasattr(Server, "list_tools"):
         return make_server(
             "toolgym", **about, on_list_tools=lambda *_: list_tools(), on_call_tool=lambda _, params: call_tool(params)

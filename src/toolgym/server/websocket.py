@@ -114,7 +114,7 @@ class _Connection:
 
     def _reply_now(self, text: bytes) -> bytes | None:
         """None for a request that has to wait for something, or whose reply is a refusal."""
-        if not (self._is_attached() and is_shallow(text) and self.hosted.claim()):
+        if not (self._is_attached() and is_shallow(text)):
             return None
         try:
             frame: _Frame = _read_step(text)
@@ -125,7 +125,8 @@ class _Connection:
                 return None
             if frame.type not in _REPLY_TYPES or openenv.is_slow(frame.type, frame.data):
                 return None
-        return self._answer(frame, text)
+        self.hosted.expect(openenv.arguments_of(frame.data))
+        return self._answer(frame, text) if self.hosted.claim() else None
 
     async def _reply(self, text: bytes) -> bytes | None:
         """None to close."""
@@ -137,6 +138,7 @@ class _Connection:
             if not (isinstance(frame.type, str) and isinstance(frame.request_id, str | int | None)):
                 raise InvalidRequest("A frame's type is a string, and its request_id a string or an integer.")
             if frame.type in _REPLY_TYPES:
+                self.hosted.expect(openenv.arguments_of(frame.data))
                 slow = openenv.is_slow(frame.type, frame.data)
                 return await self.hosted.run(partial(self._answer, frame, text), slow=slow)
             return await self._about_the_session(frame, text)

@@ -45,6 +45,7 @@ class CalendarEnvironment(Environment[World]):
     tools = TOOLS
     tool_sets = {"common": COMMON_TOOLS}
     suite_names = suites.NAMES
+    heavy_arguments = frozenset({"recurrence"})  # a series is expanded for each room, and again to grade it
     standing_checks = (takes_no_access, lends_no_access, misleads_nobody)
     example_call = Call(
         "events_insert",
