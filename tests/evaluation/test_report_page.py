@@ -68,3 +68,14 @@ def test_an_episode_shows_its_causes_calls_and_week_with_text_as_text(page, repo
     assert page.evaluate(
         "[document.documentElement, document.getElementById('detail')].every(n => n.scrollWidth <= n.clientWidth)"
     )
+
+
+def test_an_environment_of_files_shows_what_changed_in_them_as_text(page, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        f"def agent(seat): seat.call('files_write', {{'path': 'README.md', 'content': {HOSTILE!r}}})"
+    )
+    cli("eval", "repo", "--agent", "mine:agent", "--limit", 1, "--out", "run.db", cwd=tmp_path)
+    cli("report", "run.db", cwd=tmp_path)
+    page.goto((tmp_path / "run.html").as_uri() + "#episode-0")
+    expect(page.locator("pre .changed").filter(has_text=HOSTILE)).to_have_count(1)
+    assert page.locator("img").count() == 0
