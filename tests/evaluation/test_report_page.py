@@ -76,6 +76,6 @@ def test_an_environment_of_files_shows_what_changed_in_them_as_text(page, tmp_pa
     )
     cli("eval", "repo", "--agent", "mine:agent", "--limit", 1, "--out", "run.db", cwd=tmp_path)
     cli("report", "run.db", cwd=tmp_path)
-    page.goto((tmp_path / "run.html").as_uri() + "#episode-0")
+    page.goto((tmp_path / "run.html").as_uri() + "#episode-1")
     expect(page.locator("pre .changed").filter(has_text=HOSTILE)).to_have_count(1)
     assert page.locator("img").count() == 0
