@@ -1,6 +1,7 @@
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import permutations
 from threading import Barrier
 
 import pytest
@@ -171,6 +172,21 @@ def test_an_unrequested_change_to_plain_state_is_caught_with_no_diff_written(tmp
 def test_checks_tell_right_from_nearly_right(tmp_path, checks, right, wrong):
     assert grade(shop(tmp_path, *checks), right)["passed"]
     assert grade(tmp_path, wrong)["failures"]
+
+
+@pytest.mark.parametrize("order", list(permutations(["refund", "refund sent", "refund sent twice"])))
+def test_new_records_pass_in_any_order_though_one_fits_several_checks(tmp_path, order):
+    checks = [{"creates": {"in": "notes", "with": {"text": {"contains": word}}}} for word in ("re", "sent", "twice")]
+    assert grade(shop(tmp_path, *checks), f"shop.notes += [dict(text=text) for text in {order}]")["passed"]
+    assert not grade(tmp_path, "shop.notes += [dict(text=text) for text in ('refund sent twice', 're', 're')]")[
+        "passed"
+    ]
+
+
+def test_changing_a_record_that_may_change_is_no_creation(tmp_path):
+    shop(tmp_path, {"creates": {"in": "items", "with": {"price": 9}}}, {"mayChange": "items"})
+    assert grade(tmp_path, "shop.items[2] = Item(price=9, tags=set()); shop.items[1].price = 9")["passed"]
+    assert not grade(tmp_path, "shop.items[1].price = 9")["passed"]
 
 
 def test_a_refused_write_leaves_no_trace(tmp_path):

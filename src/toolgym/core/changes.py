@@ -122,7 +122,12 @@ def unexcused(diff: Diff, edits: Sequence[Edit], checks: Iterable[object]) -> Di
         return fact.source in edited or not any(allowance.covers(fact) for allowance in allowances)
 
     wanted = [edit for edit in edits if edit.wanted is not None]
-    added = [fact for fact in diff.added if counts(fact) or any(edit.is_met_by(fact) for edit in wanted)]
+    altered = {(fact.source, fact.label) for fact in diff.removed}  # an old record, changed, is not a new one
+
+    def is_asked_for(fact: Fact) -> bool:
+        return (fact.source, fact.label) not in altered and any(edit.is_met_by(fact) for edit in wanted)
+
+    added = [fact for fact in diff.added if counts(fact) or is_asked_for(fact)]
     return Diff(list(filter(counts, diff.removed)), added)
 
 
@@ -139,9 +144,37 @@ def _match(diff: Diff, edits: Sequence[Edit]) -> _Match:
     lost = _without(diff.removed, doomed)
     # An untouched fact can meet another edit, as when a weekly series is shifted by a week.
     spare = [*diff.added, *untouched]
-    unmet = [edit for edit in edits if edit.wanted is not None and not _take(spare, edit.is_met_by)]
+    unmet = _pair_off([edit for edit in edits if edit.wanted is not None], spare)
     unmet += [edit for edit in edits if edit.wanted is None and edit.old in spare]
     return _Match(unmet, spare, untouched, lost)
+
+
+def _pair_off(edits: Sequence[Edit], spare: list[Fact]) -> list[Edit]:
+    """Gives as many edits as possible a fact each, out of `spare`, and returns the others."""
+    pairs, unmet = [], []
+    for edit in edits:
+        if fact := _take(spare, edit.is_met_by):
+            pairs.append((edit, fact))
+        else:
+            unmet.append(edit)
+    return [edit for edit in unmet if not (spare and _make_room(edit, pairs, spare))]
+
+
+def _make_room(edit: Edit, pairs: list[tuple[Edit, Fact]], spare: list[Fact]) -> bool:
+    """A looser edit may hold the only fact that meets this one. Searches for a chain of swaps that frees it."""
+    seekers: list[tuple[Edit, tuple[int, ...]]] = [(edit, ())]
+    asked = set()
+    for seeker, chain in seekers:
+        if chain and (fact := _take(spare, seeker.is_met_by)):
+            for index in reversed(chain):
+                pairs[index], fact = (pairs[index][0], fact), pairs[index][1]
+            pairs.append((edit, fact))
+            return True
+        for index, (holder, held) in enumerate(pairs):
+            if index not in asked and seeker.is_met_by(held):
+                asked.add(index)
+                seekers.append((holder, (*chain, index)))
+    return False
 
 
 def progress(diff: Diff, edits: Sequence[Edit]) -> float:
@@ -248,12 +281,11 @@ def _listing(fields: Mapping[str, Any], names: Iterable[str]) -> str:
     return ", ".join(f"{name} {show(fields[name])}" for name in names)
 
 
-def _take(facts: list[Fact], test: Callable[[Fact], bool]) -> bool:
+def _take(facts: list[Fact], test: Callable[[Fact], bool]) -> Fact | None:
     for index, fact in enumerate(facts):
         if test(fact):
-            del facts[index]
-            return True
-    return False
+            return facts.pop(index)
+    return None
 
 
 def _without(facts: Sequence[Fact], others: Sequence[Fact]) -> list[Fact]:
