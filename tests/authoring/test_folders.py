@@ -222,3 +222,12 @@ def test_a_mistake_in_the_folder_gets_one_line(desk, old, new, message):
         toolgym.make(desk)
     assert message in str(caught.value)
     assert "\n" not in str(caught.value)
+
+
+def test_two_folders_each_import_their_own_file_of_one_name(tmp_path):
+    for price in (1, 2):
+        folder = tmp_path / str(price)
+        folder.mkdir()
+        (folder / "environment.py").write_text(SHOP.replace("from .prices", "from tariff"))
+        (folder / "tariff.py").write_text(f"PRICE = {price}")
+        assert load_catalog(str(folder)).environment.free_play().state.items[1].price == price

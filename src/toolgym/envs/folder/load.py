@@ -18,6 +18,7 @@ from toolgym.envs.folder.environment import FolderEnvironment
 
 _TASK_FILES = ("tasks.yaml", "tasks.yml", "tasks.json")
 _loaded: dict[str, FolderEnvironment] = {}
+_folders: set[str] = set()  # those that we have put on sys.path
 _loading = threading.RLock()
 
 
@@ -55,8 +56,7 @@ def _run(program: Path, name: str) -> ModuleType:
     path = program.resolve()
     module = sys.modules[name] = ModuleType(name)
     module.__file__, module.__package__, module.__path__ = str(path), name, [str(path.parent)]
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+    _make_importable(path.parent)
     try:
         with redirect_stdout(sys.stderr):  # standard output may be carrying JSON or MCP
             exec(compile(read_bytes(path), path, "exec", dont_inherit=True), module.__dict__)
@@ -64,6 +64,20 @@ def _run(program: Path, name: str) -> ModuleType:
         del sys.modules[name]
         raise ToolgymError(_located(error, program)) from error
     return module
+
+
+def _make_importable(folder: Path) -> None:
+    """After the installed packages, but ahead of other environments' folders, whose files may have the same names."""
+    for name in (path.stem for path in folder.iterdir()):
+        source = Path(getattr(sys.modules.get(name), "__file__", None) or "")
+        if str((source.parent if source.stem == "__init__" else source).parent) in _folders:
+            for loaded in [loaded for loaded in sys.modules if loaded.partition(".")[0] == name]:
+                del sys.modules[loaded]
+    if str(folder) not in sys.path:
+        _folders.add(str(folder))
+    if str(folder) in _folders:
+        ours = [entry for entry in sys.path if entry in _folders and entry != str(folder)]
+        sys.path[:] = [*(entry for entry in sys.path if entry not in _folders), str(folder), *ours]
 
 
 def _located(error: BaseException, program: Path) -> str:
