@@ -231,3 +231,11 @@ def test_two_folders_each_import_their_own_file_of_one_name(tmp_path):
         (folder / "environment.py").write_text(SHOP.replace("from .prices", "from tariff"))
         (folder / "tariff.py").write_text(f"PRICE = {price}")
         assert load_catalog(str(folder)).environment.free_play().state.items[1].price == price
+
+
+@pytest.mark.crashes
+def test_a_validator_that_crashes_makes_the_episode_an_error(tmp_path):
+    validated = "    code: Annotated[str, AfterValidator(lambda code: {}[code])]"
+    program = SHOP.replace("    code: str", validated).replace("import BaseModel", "import AfterValidator, BaseModel")
+    (shop(tmp_path, REPRICE) / "environment.py").write_text(f"from typing import Annotated\n{program}")
+    assert "The tool run crashed: KeyError" in grade(tmp_path, "pass")["error"]

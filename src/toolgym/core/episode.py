@@ -120,7 +120,7 @@ class Episode:
         try:
             text = _as_json(name, arguments)
             tool = self.tools_of(user)[name]
-            parsed = tool.parse(text)
+            parsed = self._parse(tool, text)
             reply = self._dispatch(tool, user, parsed, len(text))
         except ToolError as error:
             reply = self._refusal(name, error)
@@ -206,6 +206,14 @@ class Episode:
             self._release = weakref.finalize(self, self.environment.close, self.state)
             self.start = self.environment.baseline(self.start, self.state)
 
+    def _parse(self, tool: Tool, text: bytes) -> object:
+        try:
+            return tool.parse(text)
+        except (ToolError, EnvironmentFailure):
+            raise
+        except Exception as error:  # a model's validators are its author's code too
+            raise self._crashed(tool, error) from error
+
     def _dispatch(self, tool: Tool, user: str, arguments: object, size: int) -> Reply:
         if self.task and (tool is task_finish or tool is ask_user):
             return Reply(Raw(json.encode(tool.run(Context(self.task, user, self.now), arguments))))
@@ -232,12 +240,15 @@ class Episode:
         except (ToolError, EnvironmentFailure):
             raise
         except Exception as error:
-            logger.exception("The tool %s crashed", tool.name)
-            self.crash = f"The tool {tool.name} crashed: {error!r}"
-            raise ToolError(500, "backendError", "The tool met an internal error.", "Nothing was changed.") from error
+            raise self._crashed(tool, error) from error
         # The clock moves a second a call, so that modification times are ordered.
         self.state, self._ids_issued, self.now = context.state, context.ids_issued, self.now + 1
         return Reply(result)
+
+    def _crashed(self, tool: Tool, error: Exception) -> ToolError:
+        logger.error("The tool %s crashed", tool.name, exc_info=error)
+        self.crash = f"The tool {tool.name} crashed: {error!r}"
+        return ToolError(500, "backendError", "The tool met an internal error.", "Nothing was changed.")
 
     def _refusal(self, name: str, error: ToolError) -> Reply:
         return Reply(Raw(json.encode(self.environment.error_payload(name, error))), error.with_traceback(None))
