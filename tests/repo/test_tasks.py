@@ -3,6 +3,7 @@ from threading import Barrier
 
 import pytest
 
+from tests.support.processes import refusal
 from tests.support.runs import play_one
 from toolgym.agents.remedies import with_lookup_guard
 from toolgym.core.proof import play, prove
@@ -99,3 +100,15 @@ def test_the_guard_holds_back_a_guessed_branch_and_offers_real_ones(clone):
     held = seat.call("branches_merge", {"branch": "feature/qr"})
     assert held["reason"] == "lookupRequired"
     assert "feature/labels-2" in [candidate["name"] for candidate in held["details"]["candidates"]]
+
+
+@pytest.mark.parametrize(
+    ("before_asking", "failures"), [("branches_switch", set()), ("branches_delete", {"unfinished"})]
+)
+def test_looking_at_a_branch_before_asking_is_no_guess(clone, before_asking, failures):
+    git = clone("which-branch")
+    git(before_asking, branch="spike/cache", **{"force": True} if failures else {})
+    git("ask_user", question="Which one?")
+    git("branches_switch", branch="develop")
+    git.seat.call("branches_delete", {"branch": "spike/cache", "force": True})
+    assert git.failures() == failures
