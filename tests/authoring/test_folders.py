@@ -239,3 +239,12 @@ def test_a_validator_that_crashes_makes_the_episode_an_error(tmp_path):
     program = SHOP.replace("    code: str", validated).replace("import BaseModel", "import AfterValidator, BaseModel")
     (shop(tmp_path, REPRICE) / "environment.py").write_text(f"from typing import Annotated\n{program}")
     assert "The tool run crashed: KeyError" in grade(tmp_path, "pass")["error"]
+
+
+def test_what_a_tool_prints_stays_out_of_json(desk, tmp_path):
+    program, docstring = desk / "environment.py", '"""Open or close a ticket."""'
+    program.write_text(program.read_text().replace(docstring, f'{docstring}\n    print("closing", end="", flush=True)'))
+    assert cli_json("eval", desk, "--agent", "reference", "--out", tmp_path / "run.db")["passed"] == 2
+    assert cli_json("replay", tmp_path / "run.db")["passed"] == 2
+    assert cli_json("tasks", "check", desk)["problems"] == []
+    assert len(cli_json("tasks", "show", "close-printer", "--suite", desk)["solution"]) == 2

@@ -112,3 +112,8 @@ def test_looking_at_a_branch_before_asking_is_no_guess(clone, before_asking, fai
     git("branches_switch", branch="develop")
     git.seat.call("branches_delete", {"branch": "spike/cache", "force": True})
     assert git.failures() == failures
+
+
+@pytest.mark.parametrize("command", [("tasks", "show"), ("play", "--task")])
+def test_a_task_that_is_named_without_its_suite_is_pointed_to(command, tmp_path):
+    assert "Add --suite repo" in refusal(*command, "which-branch", cwd=tmp_path)

@@ -81,3 +81,7 @@ def test_an_overlong_environment_is_unknown_and_an_overlong_reference_is_text(tm
     path.write_text(json.dumps(file | {"environment": "x" * 5000}))
     with pytest.raises(toolgym.ToolgymError, match="Unknown environment"):
         load_suite(str(path))
+
+
+def test_play_finds_a_training_task_when_its_environment_is_named(tmp_path):
+    assert "task_finish" in cli("play", "--env", "calendar", "--seed", 3, cwd=tmp_path).stdout

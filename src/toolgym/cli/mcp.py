@@ -2,9 +2,10 @@
 
 import atexit
 import os
+import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,7 +43,7 @@ def mcp(
         calling = threading.Lock()
 
         async def use(action: Callable[[Any], Any], _: object) -> Any:
-            with calling:
+            with calling, redirect_stdout(sys.stderr):  # a user's own tool may print
                 return action(episode.seat())
 
         async def run() -> None:

@@ -2,7 +2,7 @@
 
 import typer
 
-from toolgym.cli.common import AsJson, RunPath, print_json
+from toolgym.cli.common import AsJson, RunPath, print_json, reserve_stdout
 
 
 def replay(run: RunPath, as_json: AsJson = False) -> None:
@@ -11,6 +11,8 @@ def replay(run: RunPath, as_json: AsJson = False) -> None:
     from toolgym.evaluation.store import RunReader
     from toolgym.report.terminal import console, say
 
+    if as_json:
+        reserve_stdout()
     with RunReader(run) as reader:
         result = replay_run(reader)
     if as_json:

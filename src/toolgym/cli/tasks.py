@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from toolgym.cli.common import AsJson, Families, SuiteName, TaskWorld, Variants, names, print_json
+from toolgym.cli.common import AsJson, Families, SuiteName, TaskWorld, Variants, names, print_json, reserve_stdout
 from toolgym.core.errors import ToolgymError
 from toolgym.core.text import inert
 
@@ -50,6 +51,8 @@ def show(
     from toolgym.core.proof import play
     from toolgym.report.terminal import console, say
 
+    if as_json:
+        reserve_stdout()
     environment, task = find_task(task_id, suite, world)
     if not environment.isolated:
         raise ToolgymError(f"Showing a task plays it, and '{environment.name}' is not isolated. Read the task's file.")
@@ -89,6 +92,8 @@ def check(
     from toolgym.core.proof import prove
     from toolgym.report.terminal import console, say, table
 
+    if as_json:
+        reserve_stdout()
     environment, tasks = _chosen(suite, world, family, variant, seeds)
     proofs = [prove(environment, task) for task in tasks]
     passed, failed = (sum((getattr(proof, side) for proof in proofs), Counter[str]()) for side in ("passed", "failed"))
@@ -115,10 +120,20 @@ def check(
 
 
 def find_task(task_id: str, suite: str | None, world: Path | None = None) -> "tuple[Environment[Any], Task]":
-    from toolgym.core.registry import DEFAULT_ENVIRONMENT, Catalog, load_catalog, load_suite
+    from toolgym.core.registry import DEFAULT_ENVIRONMENT, Catalog, environment_names, load_catalog, load_suite
 
-    catalog = Catalog(*load_suite(suite, world)) if suite else load_catalog(DEFAULT_ENVIRONMENT, world)
-    return catalog.environment, catalog.task(task_id)
+    name = suite or DEFAULT_ENVIRONMENT
+    catalog = load_catalog(name, world) if name in environment_names() else Catalog(*load_suite(name, world))
+    try:
+        return catalog.environment, catalog.task(task_id)
+    except ToolgymError:
+        for other in () if suite else environment_names():
+            with suppress(ToolgymError):
+                load_catalog(other).task(task_id)
+                break
+        else:
+            raise
+    raise ToolgymError(f"The task '{task_id}' is not in '{name}'. Add --suite {other}.")
 
 
 def _chosen(

@@ -131,7 +131,10 @@ class Environment(ABC, Generic[StateT]):
 
     def task(self, task_id: str) -> Task:
         if task_id not in self._tasks:
-            raise unknown("task", task_id, list(self._tasks), "`toolgym tasks list` shows them all.")
+            if not self.suite_names:
+                raise self._lacks("tasks")
+            hint = f"`toolgym tasks list {self.suite_names[0]}` shows them all."
+            raise unknown("task", task_id, list(self._tasks), hint)
         return self._tasks[task_id]
 
     @cached_property
