@@ -3,6 +3,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx2
 import pytest
 
 import toolgym
@@ -10,6 +11,8 @@ from tests.support.processes import cli, peer, run_program, started
 from toolgym.core.audit import audit
 from toolgym.core.registry import load_catalog
 from toolgym.envs.bridge.http import Http
+from toolgym.server.app import create_app, serving
+from toolgym.server.sessions import Sessions
 
 HERE = Path(__file__).parent
 TOKEN = "a-token-for-tests"
@@ -98,6 +101,21 @@ def test_reading_the_file_writes_nothing_to_a_shared_server(bench, notes):
     server = {"url": f"{notes}/mcp", "headers": {"Authorization": f"Bearer {TOKEN}"}}
     with toolgym.make(write(bench.root, server, setup=[{"add_note": {"title": "Once"}}])) as env:
         assert env.call("list_notes").observation.tool_result["text"].count("Once") == 1
+
+
+def test_a_request_with_no_session_cannot_disturb_the_episode_on_a_shared_server(bench, notes):
+    server = {"url": f"{notes}/mcp", "headers": {"Authorization": f"Bearer {TOKEN}"}}
+    path = write(bench.root, server, setup=[{"add_note": {"title": "Begun"}}])
+    with serving(create_app(Sessions(load_catalog(str(path))))) as url:
+
+        def list_tools():
+            return httpx2.post(f"{url}/mcp", json={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}).json()
+
+        assert "result" in list_tools()
+        with toolgym.connect(url) as env:
+            before = env.call("list_notes").observation.tool_result
+            assert "limit of 1 session" in list_tools()["error"]["message"]
+            assert env.call("list_notes").observation.tool_result == before
 
 
 @pytest.mark.parametrize(

@@ -148,13 +148,14 @@ class Sessions:
 
     @asynccontextmanager
     async def using(self, hosted: Hosted | None) -> AsyncIterator[Hosted]:
-        """For None, a session that takes no slot, because it lasts for one request."""
-        session = hosted or Hosted("", self._new_session())
+        """For None, a session that lasts for one request. It takes a slot only if its state is more than a value."""
+        takes_slot = hosted is None and not self.catalog.environment.forkable
+        session = self.create() if takes_slot else hosted or Hosted("", self._new_session())
         try:
             yield session
         finally:
             if hosted is None:
-                await session.run(session.session.close)
+                await self.end(session)
 
     def create(self, session: Session | None = None, session_id: str | None = None) -> Hosted:
         if sum(self._placement.counts) >= self.capacity:
