@@ -263,3 +263,17 @@ def test_a_saved_seed_can_be_the_servers_default(tmp_path):
         assert client.get("/api/sample-data").json()["sql_content"] == SEED
         client.post("/reset")
         assert client.step("get_event", PITCH)["observation"]["success"]
+
+
+def test_a_request_that_names_a_session_reaches_it_and_no_database():
+    """As the playground's do."""
+    with serving(create_app(Sessions(load_catalog("calendar-gym")))) as url, httpx2.Client(base_url=url) as http:
+        session = http.post("/sessions").json()["session_id"]
+        action = {"action_type": "ToolCallAction", "tool_name": "get_colors"}
+        assert http.post("/step", json={"action": action}, headers={"X-Session-Id": session}).json()["observation"][
+            "success"
+        ]
+        assert http.get("/state", params={"session_id": session}).json()["step_count"] == 1
+        http.post("/reset", headers={"X-Session-Id": session})
+        assert http.get("/state", params={"session_id": session}).json()["step_count"] == 0
+        assert http.get("/state").json()["episode_id"] is None

@@ -12,7 +12,8 @@ from msgspec import Struct
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Match, Route
+from starlette.types import Scope
 
 from toolgym.core.episode import Episode
 from toolgym.core.session import read_request
@@ -38,6 +39,18 @@ class _Body(Struct):
     query: str | None = None
 
 
+class _UnlessSession(Route):
+    """Leaves a request that names a session, as the playground's do, to the standard route of the same name."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        match, found = super().matches(scope)
+        if match is Match.FULL:
+            request = Request(scope)
+            if request.headers.get("x-session-id") or request.query_params.get("session_id"):
+                return Match.NONE, {}
+        return match, found
+
+
 class GymRoutes:
     def __init__(self, environment: GymEnvironment) -> None:
         self._environment, self._databases, self._numbers = environment, Databases(), count(1)
@@ -45,10 +58,10 @@ class GymRoutes:
     def routes(self) -> list[Route]:
         return [
             Route("/health", self.health),
-            Route("/reset", self.reset, methods=["POST"]),
-            Route("/step", self.step, methods=["POST"]),
-            Route("/state", self.state),
-            Route("/mcp", self.mcp, methods=["POST"]),
+            _UnlessSession("/reset", self.reset, methods=["POST"]),
+            _UnlessSession("/step", self.step, methods=["POST"]),
+            _UnlessSession("/state", self.state),
+            _UnlessSession("/mcp", self.mcp, methods=["POST"]),
             Route("/api/sample-data", self.sample_data),
             Route("/api/seed-database", self.seed_database, methods=["POST"]),
             Route("/api/sql-runner", self.sql_runner, methods=["POST"]),

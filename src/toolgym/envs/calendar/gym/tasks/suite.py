@@ -125,7 +125,8 @@ class _Reader:
             file, self.used_world = self._world, True
         else:
             problem = "it starts from Calendar Gym's built-in seed, which toolgym doesn't include"
-            raise replace(place, location=()).error(f"{problem}. {SAVE_BUILT_IN_SEED}, and add `--world seed.json`")
+            advice = "and name it as seed_database_file, or add `--world seed.json` to `eval` or `tasks`"
+            raise replace(place, location=()).error(f"{problem}. {SAVE_BUILT_IN_SEED}, {advice}")
         if (file, repair) not in self._seeds:
             sql = _read_seed(file)
             self._seeds[file, repair] = load_seed(sql, str(file), repair=repair)
