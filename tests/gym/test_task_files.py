@@ -61,6 +61,8 @@ def test_a_model_solves_a_scenario_and_the_scenarios_secrets_stay_out_of_the_run
     with RunReader(tmp_path / "run.db") as run:
         replayed = replay(run)
     assert (replayed.passed, replayed.divergences) == (1, [])
+    exported = json.loads(cli("export", "run.db", cwd=tmp_path).stdout)
+    assert [tool["function"]["name"] for tool in exported["tools"]] == list(first.tools)
 
 
 def test_the_built_in_seed_is_asked_for_and_then_only_noop_runs(write, tmp_path):

@@ -35,21 +35,23 @@ _COLUMNS = [
 
 def write_jsonl(run: RunReader, records: Iterable[Record], out: TextIO, *, with_metadata: bool) -> None:
     """OpenAI's chat format. Fine-tuning services refuse unknown keys, so the metadata is optional."""
-    tools = [
-        {
+    tools = {
+        tool["name"]: {
             "type": "function",
             "function": {"name": tool["name"], "description": tool["description"], "parameters": tool["input_schema"]},
         }
         for tool in run.info.tools
-    ]
+    }
     for record in records:
         messages = list(record.detail.messages)
         while messages and messages[-1].role != "assistant":
             messages.pop()  # an example must end with what the model is to learn
         if messages:
             extra = {"metadata": record.outcome} if with_metadata else {}
+            names = record.detail.tools
+            offered = [tool for name, tool in tools.items() if names is None or name in names]
             out.write(
-                json.encode({"messages": list(map(_chat_message, messages)), "tools": tools, **extra}).decode() + "\n"
+                json.encode({"messages": list(map(_chat_message, messages)), "tools": offered, **extra}).decode() + "\n"
             )
 
 

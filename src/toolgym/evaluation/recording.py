@@ -41,4 +41,5 @@ def make_record(
         call_errors=diagnosis.call_errors(),
         judged=verdict.judged,
     )
-    return Record(outcome, Detail(episode.trajectory(), list(attempt.messages), episode.view(), episode.selection))
+    offered = None if episode.selection is None else tuple(episode.tools_of(episode.start.user))
+    return Record(outcome, Detail(episode.trajectory(), list(attempt.messages), episode.view(), offered))
