@@ -1,15 +1,18 @@
 import inspect
 import json
 import sys
+import tempfile
 
 import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
 
 import toolgym
+from tests.gym.studio import SEED, scenario
 from tests.support.mock_provider import mock_provider, solver
 from tests.support.processes import ROOT, peer, run_program
 from tests.support.solutions import solution_of
+from toolgym.cli.init import init
 from toolgym.integrations.rollout import task_tools
 from toolgym.integrations.trl import environment_factory, rows
 
@@ -52,6 +55,21 @@ def test_verifiers_loads_and_scores_a_task():
     ]
 
 
+def test_verifiers_refuses_an_environment_whose_calls_cannot_be_made_again(tmp_path):
+    server = {"command": [sys.executable, str(ROOT / "tests" / "bridge" / "sdk_server.py")]}
+    tasks = [{"id": "task", "request": "Say.", "checks": [{"answer": {"number": 1}}]}]
+    (tmp_path / "names.json").write_text(json.dumps({"server": server, "replayable": False, "tasks": tasks}))
+    program = """
+import toolgym
+from toolgym.integrations.verifiers import ToolgymConfig, ToolgymTaskset
+try:
+    list(ToolgymTaskset(ToolgymConfig(id="toolgym-verifiers", suite="names.json")))
+except toolgym.ToolgymError as error:
+    print(error)
+"""
+    assert "cannot be replayed" in run_program([peer("verifiers"), "-c", program], cwd=tmp_path)
+
+
 @pytest.mark.filterwarnings("error")
 def test_gymnasiums_checker_passes():
     check_env(gymnasium.make(ENV_ID).unwrapped)
@@ -63,6 +81,34 @@ def test_gymnasium_pays_at_the_end_and_its_example_runs():
     steps = [env.step(json.dumps({"name": name, "arguments": sent}))[1:4] for name, sent in solution_of(TASK)]
     assert steps == [(0, False, False)] * 3 + [(1, True, False)]
     assert "reward 0.0, terminated True" in run_program([sys.executable, ROOT / "examples" / "gymnasium_loop.py"])
+
+
+def test_gymnasium_lists_only_the_tools_that_the_task_allows(tmp_path):
+    (tmp_path / "studio.sql").write_text(SEED, encoding="utf-8")
+    (tmp_path / "task.json").write_text(json.dumps(scenario(selected_tools=["get_event"])))
+    _, info = gymnasium.make(ENV_ID, environment=str(tmp_path / "task.json")).reset(options={"task": "task"})
+    assert [tool["name"] for tool in info["tools"]] == ["get_event", "task_finish", "ask_user"]
+
+
+def test_closing_a_gymnasium_environment_frees_its_episode(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    env = gymnasium.make(ENV_ID, environment="repo")
+    env.reset(options={"task": "which-branch"})
+    assert list(tmp_path.iterdir())
+    env.close()
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("search_tickets", "reset"), ('text: str = ""', 'text: str = Field("", alias="from")')]
+)
+def test_trl_refuses_names_that_its_class_cannot_have(tmp_path, old, new):
+    init(tmp_path)
+    (tmp_path / "tasks.yaml").unlink()
+    program = tmp_path / "environment.py"
+    program.write_text("from pydantic import Field\n" + program.read_text().replace(old, new))
+    with pytest.raises(toolgym.ToolgymError, match="Leave it out with `tools`"):
+        environment_factory(str(tmp_path))
 
 
 def test_trls_class_offers_exactly_the_tools_and_can_be_reused():

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from toolgym.integrations import require
-from toolgym.integrations.rollout import Rollout, task_tools
+from toolgym.integrations.rollout import Rollout
 
 require("gymnasium", "gymnasium")
 
@@ -21,7 +21,7 @@ class TasksEnv(gymnasium.Env[str, str]):
     def __init__(
         self, environment: str = "calendar", tools: Sequence[str] | None = None, partial_reward: bool = False
     ) -> None:
-        self._rollout, self._tools = Rollout(environment, tools, partial_reward), task_tools(environment, tools)
+        self._rollout = Rollout(environment, tools, partial_reward)
         self.action_space = gymnasium.spaces.Text(1 << 13, min_length=0, charset=string.printable)
         self.observation_space = gymnasium.spaces.Text(1 << 26, charset=string.printable)
 
@@ -30,7 +30,7 @@ class TasksEnv(gymnasium.Env[str, str]):
         super().reset(seed=seed)
         task_seed = int(self.np_random.integers(2**62)) if seed is None else seed
         prompt = self._rollout.reset((options or {}).get("task"), task_seed)
-        return json.dumps({"prompt": prompt}), {"tools": json.loads(json.dumps(self._tools))}
+        return json.dumps({"prompt": prompt}), {"tools": self._rollout.tools()}
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
         rollout, observation = self._rollout, "{}"
@@ -53,6 +53,9 @@ class TasksEnv(gymnasium.Env[str, str]):
             info["truncated"],
             info,
         )
+
+    def close(self) -> None:
+        self._rollout.close()
 
 
 gymnasium.register("toolgym/Tasks-v1", f"{__name__}:TasksEnv")

@@ -5,7 +5,7 @@ from typing import Any
 
 from toolgym.core.registry import load_suite
 from toolgym.integrations import require
-from toolgym.integrations.rollout import Rollout, source_of, task_tools
+from toolgym.integrations.rollout import Rollout, source_of
 
 require("inspect_ai", "inspect")
 
@@ -37,12 +37,10 @@ def suite_task(suite: str = "calendar-smoke", *, tools: Sequence[str] | None = N
 
 @solver
 def episode(environment: str, tools: Sequence[str] | None) -> Any:
-    listing = task_tools(environment, tools)
-
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         rollout = Rollout(environment, tools, partial_reward=False)
         rollout.reset(str(state.sample_id), None)
-        state.tools = [_tool(rollout, tool) for tool in listing]
+        state.tools = [_tool(rollout, tool) for tool in rollout.tools()]
         try:
             # Calls that Inspect itself refuses never reach the episode, so its step limit alone wouldn't end this.
             for _ in range(_MOST_TURNS):
@@ -64,7 +62,9 @@ def grade() -> Any:
             f"{item['kind']}: expected {item['expected']}; found {item['found']}" for item in verdict["failures"]
         ]
         return Score(
-            value=CORRECT if verdict["passed"] else INCORRECT, explanation="\n".join(reasons), metadata=verdict
+            value=CORRECT if verdict["passed"] else INCORRECT,
+            explanation=verdict["error"] or "\n".join(reasons),
+            metadata=verdict,
         )
 
     return score

@@ -6,7 +6,7 @@ from typing import Any
 
 from toolgym.client.local import make
 from toolgym.core.environment import Environment
-from toolgym.core.protocol import StepResult
+from toolgym.core.protocol import MCPAction, StepResult
 from toolgym.core.registry import anchored, is_path, load_catalog
 from toolgym.core.toolbox import toolbox
 
@@ -21,6 +21,10 @@ class Rollout:
         self.ending = None
         return self._client.reset(task=task, seed=seed, **self._options).observation.prompt or ""
 
+    def tools(self) -> list[dict[str, Any]]:
+        """Those of the current task, which may allow fewer than were chosen."""
+        return list(self._client.step(MCPAction("ListToolsAction")).observation.tools_list)
+
     def call(self, name: str, arguments: Mapping[str, Any] | str | None) -> tuple[str, bool]:
         """The result, and whether the call succeeded."""
         result = self._client.call(name, arguments)
@@ -32,6 +36,9 @@ class Rollout:
     def finish(self, text: str = "") -> StepResult:
         self.ending = self.ending or self._client.finish(text)
         return self.ending
+
+    def close(self) -> None:
+        self._client.close()
 
 
 def source_of(suite: str, environment: Environment[Any]) -> str:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
+from keyword import iskeyword
 from typing import Any, Literal
 
 from toolgym.core.errors import ToolgymError
@@ -37,6 +38,11 @@ def environment_factory(
             return self._rollout.finish().reward
 
     for tool in task_tools(environment, tools):
+        names = tool["input_schema"]["properties"]
+        unfit = [name for name in names if not name.isidentifier() or iskeyword(name) or name == "self"]
+        if unfit or tool["name"].startswith("_") or tool["name"] in vars(ToolgymEnvironment):
+            what = f"an argument named '{unfit[0]}'" if unfit else "that name"
+            raise ToolgymError(f"TRL cannot offer the tool {tool['name']}, with {what}. Leave it out with `tools`.")
         setattr(ToolgymEnvironment, tool["name"], _method(tool))
     return ToolgymEnvironment
 

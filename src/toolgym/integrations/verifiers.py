@@ -8,10 +8,11 @@ import asyncio
 from collections.abc import Iterator
 from typing import Any
 
+from toolgym.core.errors import ToolgymError
 from toolgym.core.proof import play
 from toolgym.core.registry import load_catalog, load_suite
 from toolgym.integrations import require
-from toolgym.integrations.rollout import Rollout, source_of, task_tools
+from toolgym.integrations.rollout import Rollout, source_of
 
 require("verifiers", "verifiers")
 
@@ -40,7 +41,7 @@ class EpisodeTools(vf.Toolset[vf.ToolsetConfig, EpisodeState]):
     TOOL_PREFIX = None
 
     async def setup_task(self, task: EpisodeData) -> None:
-        self._task, self._rollout = task, task.begin()
+        self._rollout = task.begin()
 
     def register(self, mcp: Any) -> None:
         lock, synchronized = asyncio.Lock(), self._with_state(self.call_tool)
@@ -52,10 +53,9 @@ class EpisodeTools(vf.Toolset[vf.ToolsetConfig, EpisodeState]):
         mcp.list_tools, mcp.call_tool = self.list_tools, one_at_a_time
 
     async def list_tools(self) -> list[Tool]:
-        listing = task_tools(self._task.environment, self._task.tools)
         return [
             Tool.model_validate({"name": t["name"], "description": t["description"], "inputSchema": t["input_schema"]})
-            for t in listing
+            for t in self._rollout.tools()
         ]
 
     async def call_tool(self, name: str, arguments: dict[str, Any]) -> CallToolResult:
@@ -104,6 +104,11 @@ class ToolgymTaskset(vf.Taskset[EpisodeTask, ToolgymConfig]):
     def load(self) -> Iterator[EpisodeTask]:
         config = self.config
         environment, suite = load_suite(config.suite)
+        if not environment.replayable:
+            raise ToolgymError(
+                f"The environment '{environment.name}' cannot be replayed exactly, and a reward here comes from "
+                "making the calls again. Use `toolgym eval`."
+            )
         options = {
             "environment": source_of(config.suite, environment),
             "tools": config.offer,
