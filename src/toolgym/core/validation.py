@@ -106,3 +106,12 @@ def _unknown_field(schema: Schema, location: tuple[int | str, ...]) -> tuple[dic
     if guess is None:
         return {"field": field}, f"Remove '{field}'. The fields here are: {', '.join(siblings) or 'none'}."
     return {"field": field, "did_you_mean": guess}, f"There is no field '{field}'. Did you mean '{guess}'?"
+
+
+def nests_deeper(value: object, limit: int) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(limit):
+        children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
+        if not (level := [child for child in children if isinstance(child, dict | list)]):
+            return False
+    return True

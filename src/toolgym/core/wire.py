@@ -8,6 +8,7 @@ from starlette.responses import Response
 from starlette.types import Scope
 
 from toolgym.core.errors import ToolgymError, clip
+from toolgym.core.validation import nests_deeper
 
 MAX_MESSAGE_BYTES = 16 << 20  # a reset may carry a whole world
 MAX_DEPTH = 100
@@ -31,7 +32,7 @@ def decode(text: bytes) -> Any:
     except RecursionError:
         value = None
     else:
-        if is_shallow(text) or not _too_deep(value):
+        if is_shallow(text) or not nests_deeper(value, MAX_DEPTH):
             return value
     raise BadJson(f"The JSON nests deeper than the limit of {MAX_DEPTH} levels.")
 
@@ -39,21 +40,6 @@ def decode(text: bytes) -> Any:
 def is_shallow(text: bytes) -> bool:
     """True only where it has too few brackets to nest beyond the limit."""
     return text.count(b"{") + text.count(b"[") <= MAX_DEPTH
-
-
-def _too_deep(value: object) -> bool:
-    level = [value]
-    for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for node in level
-            if isinstance(node, dict | list)
-            for child in (node.values() if isinstance(node, dict) else node)
-            if isinstance(child, dict | list)
-        ]
-        if not level:
-            return False
-    return True
 
 
 async def read_body(request: Request, limit: int = MAX_MESSAGE_BYTES) -> bytes:

@@ -13,7 +13,7 @@ from referencing.exceptions import Unresolvable
 
 from toolgym.core.errors import clip
 from toolgym.core.schema import Schema, schema_at
-from toolgym.core.validation import JSON_TYPES, explain, unreadable_arguments, whole_numbers
+from toolgym.core.validation import JSON_TYPES, explain, nests_deeper, unreadable_arguments, whole_numbers
 
 _MAX_DEPTH = 64  # deeper could crash a server, which would turn the agent's failure into an error
 _Location = tuple[int | str, ...]
@@ -54,7 +54,7 @@ class Validator:
             raise unreadable_arguments(self._name, clip(str(error))) from None
         if not isinstance(arguments, dict):
             raise unreadable_arguments(self._name, f"they are a JSON {JSON_TYPES[type(arguments)]}")
-        if _nests_too_deeply(arguments):
+        if nests_deeper(arguments, _MAX_DEPTH):
             raise unreadable_arguments(self._name, f"they nest deeper than {_MAX_DEPTH} levels")
         try:
             faults = list(self._faults(self._validator.iter_errors(arguments)))
@@ -121,15 +121,6 @@ def _fault(kind: str, location: _Location, problem: str = "", value: Any = None)
 
 def _shown(rule: object) -> str:
     return clip(json.encode(rule).decode(), 300)
-
-
-def _nests_too_deeply(arguments: dict[str, Any]) -> bool:
-    level: list[Any] = [arguments]
-    for _ in range(_MAX_DEPTH):
-        items = (item for part in level for item in (part.values() if isinstance(part, dict) else part))
-        if not (level := [item for item in items if isinstance(item, dict | list)]):
-            return False
-    return True
 
 
 def _extras(schema: Any, value: dict[str, Any]) -> Iterator[str]:
