@@ -1,6 +1,7 @@
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import permutations
 from threading import Barrier
 
 import pytest
@@ -173,6 +174,21 @@ def test_checks_tell_right_from_nearly_right(tmp_path, checks, right, wrong):
     assert grade(tmp_path, wrong)["failures"]
 
 
+@pytest.mark.parametrize("order", list(permutations(["refund", "refund sent", "refund sent twice"])))
+def test_new_records_pass_in_any_order_though_one_fits_several_checks(tmp_path, order):
+    checks = [{"creates": {"in": "notes", "with": {"text": {"contains": word}}}} for word in ("re", "sent", "twice")]
+    assert grade(shop(tmp_path, *checks), f"shop.notes += [dict(text=text) for text in {order}]")["passed"]
+    assert not grade(tmp_path, "shop.notes += [dict(text=text) for text in ('refund sent twice', 're', 're')]")[
+        "passed"
+    ]
+
+
+def test_changing_a_record_that_may_change_is_no_creation(tmp_path):
+    shop(tmp_path, {"creates": {"in": "items", "with": {"price": 9}}}, {"mayChange": "items"})
+    assert grade(tmp_path, "shop.items[2] = Item(price=9, tags=set()); shop.items[1].price = 9")["passed"]
+    assert not grade(tmp_path, "shop.items[1].price = 9")["passed"]
+
+
 def test_a_refused_write_leaves_no_trace(tmp_path):
     refused = "shop.open = False; raise ToolError(409, 'conflict', 'No.')"
     assert grade(shop(tmp_path, REPRICE), "shop.items[1].price = 3", refused)["passed"]
@@ -206,3 +222,29 @@ def test_a_mistake_in_the_folder_gets_one_line(desk, old, new, message):
         toolgym.make(desk)
     assert message in str(caught.value)
     assert "\n" not in str(caught.value)
+
+
+def test_two_folders_each_import_their_own_file_of_one_name(tmp_path):
+    for price in (1, 2):
+        folder = tmp_path / str(price)
+        folder.mkdir()
+        (folder / "environment.py").write_text(SHOP.replace("from .prices", "from tariff"))
+        (folder / "tariff.py").write_text(f"PRICE = {price}")
+        assert load_catalog(str(folder)).environment.free_play().state.items[1].price == price
+
+
+@pytest.mark.crashes
+def test_a_validator_that_crashes_makes_the_episode_an_error(tmp_path):
+    validated = "    code: Annotated[str, AfterValidator(lambda code: {}[code])]"
+    program = SHOP.replace("    code: str", validated).replace("import BaseModel", "import AfterValidator, BaseModel")
+    (shop(tmp_path, REPRICE) / "environment.py").write_text(f"from typing import Annotated\n{program}")
+    assert "The tool run crashed: KeyError" in grade(tmp_path, "pass")["error"]
+
+
+def test_what_a_tool_prints_stays_out_of_json(desk, tmp_path):
+    program, docstring = desk / "environment.py", '"""Open or close a ticket."""'
+    program.write_text(program.read_text().replace(docstring, f'{docstring}\n    print("closing", end="", flush=True)'))
+    assert cli_json("eval", desk, "--agent", "reference", "--out", tmp_path / "run.db")["passed"] == 2
+    assert cli_json("replay", tmp_path / "run.db")["passed"] == 2
+    assert cli_json("tasks", "check", desk)["problems"] == []
+    assert len(cli_json("tasks", "show", "close-printer", "--suite", desk)["solution"]) == 2
