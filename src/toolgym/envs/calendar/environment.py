@@ -7,7 +7,7 @@ from typing import Any
 from toolgym.core.changes import Diff, Goal
 from toolgym.core.documents import Document
 from toolgym.core.environment import Environment
-from toolgym.core.errors import ToolgymError, clip
+from toolgym.core.errors import ToolgymError, clip, unknown
 from toolgym.core.grading import Check
 from toolgym.core.task import Start, Suite, Task
 from toolgym.core.trajectory import Call, Kind
@@ -126,7 +126,9 @@ class CalendarEnvironment(Environment[World]):
         return suites.suite(name) if name in self.suite_names else super().suite(name)
 
     def task(self, task_id: str) -> Task:
-        return suites.find_task(task_id) or super().task(task_id)
+        if task := suites.find_task(task_id):
+            return task
+        raise unknown("task", task_id, suites.plain_ids(), "`toolgym tasks list` shows them all.")
 
     def training_task(self, seed: int) -> Task:
         return suites.training_task(seed)

@@ -43,6 +43,11 @@ def find_task(task_id: str) -> Task | None:
     return next((task for task in _twins(_BY_NAME[match[1]], int(match[2])) if task.id == task_id), None)
 
 
+def plain_ids() -> list[str]:
+    """Those of the twins with no hazard, which are known without spending a second on building the suite."""
+    return [f"{name}-{number}-{level}" for name in _BY_NAME for number in range(1, SCENARIOS + 1) for level in LEVELS]
+
+
 def training_task(seed: int) -> Task:
     dice = Dice(f"task {seed}")
     family, level, hazardous = dice.pick(FAMILIES), dice.pick(LEVELS), dice.fraction() < 0.25

@@ -1,4 +1,4 @@
-"""The two ways to list and call tools: /step's actions, and /mcp's JSON-RPC."""
+"""The two ways to list and call tools: /step's actions, and /mcp's JSON-RPC. Both run in threads."""
 
 from functools import cache
 from importlib.metadata import version
@@ -90,5 +90,6 @@ def _call(databases: Databases, database_id: str | None, token: str | None, name
         problem = "The header x-access-token must hold the static_token of one of this database's users."
         advice = f"Calendar Gym's built-in seed is not bundled. {SAVE_BUILT_IN_SEED}, then `toolgym serve seed.json`."
         return failed_result(ToolError(401, "authError", problem, advice))
-    reply = database.episode.call(user, name or "", arguments)
+    with database.calling:
+        reply = database.episode.call(user, name or "", arguments)
     return failed_result(reply.error) if reply.error else json.decode(reply.result, type=Json)

@@ -1,6 +1,7 @@
-"""The databases that a server holds, each an episode of free play. Only the event loop touches them."""
+"""The databases that a server holds, each an episode of free play. Only the event loop adds or removes one."""
 
 import re
+import threading
 import time
 from dataclasses import dataclass, field
 
@@ -23,6 +24,7 @@ class Database:
     sql: str  # what a reset that brings no seed starts from
     repaired: bool
     last_used: float = field(default_factory=time.monotonic)
+    calling: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     @property
     def state(self) -> GymState:

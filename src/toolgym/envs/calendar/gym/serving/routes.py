@@ -92,7 +92,8 @@ class GymRoutes:
 
     async def step(self, request: Request) -> Response:
         """List the tools, or call one as the user of x-access-token."""
-        return respond(calls.step(self._databases, request.headers, await read_object(request)))
+        body = await read_object(request)
+        return respond(await _in_thread(lambda: calls.step(self._databases, request.headers, body)))
 
     async def state(self, request: Request) -> Response:
         """A database's episode and step count, and the rows of each of verify_queries."""
@@ -124,7 +125,7 @@ class GymRoutes:
             return respond(calls.rpc_error(calls.INVALID_REQUEST, "Send one JSON-RPC request, with a method."))
         if message.get("id") is None:
             return Response(status_code=204)
-        return respond(calls.rpc(self._databases, request.headers, message))
+        return respond(await _in_thread(lambda: calls.rpc(self._databases, request.headers, message)))
 
     async def sample_data(self, request: Request) -> Response:
         """The seed of a reset that brings none."""
