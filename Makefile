@@ -4,6 +4,8 @@ PEERS ?= .venv-peers
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet
 PEER_NAMES := openenv inspect verifiers mcp-git transformers
+# The tests start Python hundreds of times, and would compile every library anew each time.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test fuzz lint peers bench docs constraints
 

@@ -190,7 +190,7 @@ def test_no_key_is_stored_or_printed(tmp_path):
         (["calendar-smoke", "--tools", "event_list"], "Did you mean 'events_list'?"),
         (["calendar-smoke", "--family", "nope"], "Unknown family"),
         (["calendar-smoke", "--command", "no-such-program"], "could not run --command"),
-        (["missing.yaml"], "Cannot read missing.yaml"),
+        (["missing.yaml"], "missing.yaml: No such file"),
         (["--resume"], "no run to resume"),
     ],
 )

@@ -29,7 +29,7 @@ def clean_environment(**variables):
     kept = {
         name: value
         for name, value in os.environ.items()
-        if not re.search(r"_API_KEY$|_BASE_URL$|^TOOLGYM_|^OPENENV_", name)
+        if not re.search(r"_API_KEY$|_BASE_URL$|^TOOLGYM_|^OPENENV_|^PYTEST_", name)
     }
     return kept | {"COLUMNS": "120", "PYTHONPATH": str(ROOT)} | variables
 

@@ -75,8 +75,8 @@ class Job:
 
     def _start(self, config: RunConfig, path: Path | None) -> Summary:
         environment, suite = config.load_suite()
-        info, tasks = make_plan(environment, suite, config)
         with closing(self._workers(config, environment)) as workers:
+            info, tasks = make_plan(environment, suite, config)  # second, as it is slower than finding a bad key
             path = path or _new_path(config)
             store = RunWriter.create(path, info, tasks)
             try:
