@@ -12,7 +12,7 @@ from benchmarks.servers import ECHO, OFFICIAL, OURS, PEER_PYTHON, serving
 from benchmarks.socket_client import action, open_sockets
 from benchmarks.timing import micro
 
-SESSIONS, ROUNDS = 64, 5
+SESSIONS, ROUNDS = 64, 9
 ADD = {"type": "call_tool", "tool_name": "add", "arguments": {"a": 2, "b": 3}}
 
 

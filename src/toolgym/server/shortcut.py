@@ -7,7 +7,7 @@ handshake to pings, fragments and closing, still goes that way.
 import asyncio
 import struct
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.frames import apply_mask  # type: ignore[attr-defined]
@@ -27,7 +27,7 @@ class Shortcut(WebSocketsSansIOProtocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
-        self._write = transport.write  # type: ignore[attr-defined]
+        self._out, self._soon = cast(asyncio.Transport, transport), asyncio.get_running_loop().call_soon
 
     def data_received(self, data: bytes) -> None:
         if self.answer and data[0] == _WHOLE_TEXT and not (self._header or self._unread or self._congested):
@@ -35,7 +35,8 @@ class Shortcut(WebSocketsSansIOProtocol):
             if start + size == len(data) and data[1] & _MASKED and size < 1 << 16:
                 reply = self.answer(apply_mask(data[start:], data[start - 4 : start]))
                 if reply is not None:
-                    self._write(_text_header(len(reply)) + reply)
+                    # Sent once every ready socket is answered: system calls in between slow the steps by a tenth.
+                    self._soon(self._send, _text_header(len(reply)) + reply)
                     return
         self.answer = None  # later frames mustn't overtake these
         if self._framed:
@@ -50,6 +51,10 @@ class Shortcut(WebSocketsSansIOProtocol):
     def resume_writing(self) -> None:
         self._congested = False
         super().resume_writing()
+
+    def _send(self, frame: bytes) -> None:
+        if not self._out.is_closing():
+            self._out.write(frame)
 
     def _follow(self, data: bytes) -> None:
         """Keeps track of where frames begin, so that the middle of one is never taken for another."""

@@ -146,19 +146,19 @@ class _Connection:
             return _error_frame(error)
 
     def _answer(self, frame: _Frame, text: bytes) -> bytes:
-        def work() -> bytes:
-            return _frame(_REPLY_TYPES[frame.type], openenv.answer(self.hosted.session, frame.type, frame.data))
-
         try:
-            return self._once(frame, text, work)
+            return self._once(frame, text, self._result)
         except Exception as error:
             return _error_frame(error)
 
-    def _once(self, frame: _Frame, text: bytes, work: Callable[[], bytes]) -> bytes:
+    def _result(self, frame: _Frame) -> bytes:
+        return _frame(_REPLY_TYPES[frame.type], openenv.answer(self.hosted.session, frame.type, frame.data))
+
+    def _once(self, frame: _Frame, text: bytes, work: Callable[[_Frame], bytes]) -> bytes:
         """A frame with a request_id is a retry if it is the same as the last. They come one at a time."""
         if frame.request_id is None:
-            return work()
-        return self.hosted.socket_replies.once((self.hosted.session.resets, hash(text)), work, keep=1)
+            return work(frame)
+        return self.hosted.socket_replies.once((self.hosted.session.resets, hash(text)), partial(work, frame), keep=1)
 
     async def _about_the_session(self, frame: _Frame, text: bytes) -> bytes | None:
         hosted, sessions = self.hosted, self.sessions
@@ -173,7 +173,7 @@ class _Connection:
                 return _frame("session", {"session_id": hosted.id, "environment": sessions.catalog.environment.name})
             case "fork":
                 twin = await hosted.run(hosted.session.fork)
-                return self._once(frame, text, lambda: _frame("session", {"session_id": sessions.create(twin).id}))
+                return self._once(frame, text, lambda _: _frame("session", {"session_id": sessions.create(twin).id}))
             case "mcp":
                 return _frame("mcp", await answer_rpc(sessions, frame.data, hosted))
         return _frame(

@@ -1,8 +1,9 @@
 """The calendar as core sees it."""
 
 from collections.abc import Iterable, Sequence
-from copy import copy
 from typing import Any
+
+from msgspec.structs import replace
 
 from toolgym.core.changes import Diff, Goal
 from toolgym.core.documents import Document
@@ -76,16 +77,21 @@ class CalendarEnvironment(Environment[World]):
         **dict.fromkeys(("start", "minutes", "continues"), Kind.WRONG_TIME),
         **dict.fromkeys(("calendar", "guests", "rooms", "grantee"), Kind.WRONG_ENTITY),
     }
+    _known_small: World | None = None
 
     def free_play(self) -> Start:
         company = fixed_company(0)
         return Start(company.world, company.people[0].email, company.world.epoch)
 
     def copy(self, state: World) -> World:
-        return copy(state)
+        return replace(state)
 
     def is_large(self, state: World) -> bool:
-        return sum(len(store.by_id) for store in state.stores.values()) + len(state.users) > _MANY_RECORDS
+        if state is self._known_small:  # each reset of one world asks again
+            return False
+        large = sum(len(store.by_id) for store in state.stores.values()) + len(state.users) > _MANY_RECORDS
+        self._known_small = None if large else state
+        return large
 
     def has_user(self, state: World, user: str) -> bool:
         return user in state.users
