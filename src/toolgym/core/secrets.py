@@ -17,7 +17,9 @@ HIDDEN = "[hidden]"
 
 def redacted(text: str) -> str:
     """Without the values of secret-looking environment variables, or credentials in URLs, options and headers."""
-    for name, value in os.environ.items():
-        if len(value.strip()) >= _SHORTEST_SECRET and _SECRET_NAME.search(name):
-            text = text.replace(value.strip(), HIDDEN)
+    if len(text) < _SHORTEST_SECRET:
+        return text
+    for name in filter(_SECRET_NAME.search, os.environ):
+        if len(value := os.environ.get(name, "").strip()) >= _SHORTEST_SECRET:
+            text = text.replace(value, HIDDEN)
     return _IN_COMMAND.sub(rf"\1{HIDDEN}", _IN_URL.sub(HIDDEN, text))
