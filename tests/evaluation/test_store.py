@@ -1,13 +1,22 @@
 import sqlite3
-from contextlib import closing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 
+from tests.support.processes import wait_until
+from tests.support.runs import outcomes
+from toolgym.core.episode import Episode
 from toolgym.core.errors import ToolgymError
-from toolgym.evaluation import store
+from toolgym.core.registry import load_catalog
+from toolgym.core.trajectory import Finish
+from toolgym.evaluation import runner, store
 from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.plan import make_plan
+from toolgym.evaluation.player import Player
+from toolgym.evaluation.recorder import Recorder
 from toolgym.evaluation.store import RunReader, RunWriter
 
 
@@ -32,12 +41,41 @@ def test_a_name_that_means_something_to_sqlite_is_only_a_files_name(run, monkeyp
         assert len(reader.plan()) == 2
 
 
-def test_a_run_that_another_program_has_locked_is_explained(run, monkeypatch):
-    monkeypatch.setattr(store, "_BUSY_SECONDS", 0)
-    with RunWriter(run) as writer, closing(sqlite3.connect(run, isolation_level=None)) as other:
-        other.execute("BEGIN EXCLUSIVE")
-        with pytest.raises(ToolgymError, match="nothing else has it open"):
-            writer.reserve(1)
+@contextmanager
+def open_query(path):
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.executescript("BEGIN; SELECT * FROM run")
+        yield
+
+
+@pytest.fixture
+def short_waits(monkeypatch):
+    monkeypatch.setattr(store, "_WRITER_WAITS", 0.01)
+
+
+@pytest.mark.parametrize("reserved", [0, 1 << 20], ids=["before an episode", "after one"])
+def test_a_run_waits_for_another_programs_open_query(run, short_waits, caplog, reserved):
+    with RunWriter(run) as writer, ThreadPoolExecutor() as pool:
+        writer.reserve(reserved)
+        with open_query(run):
+            running = pool.submit(runner.run, writer, runner.Threads(Player(writer.info.config), 1), lambda _: None)
+            wait_until(lambda: "Waiting to save" in caplog.text)
+        running.result()
+    assert len(outcomes(run)) == 2
+
+
+def test_a_recording_waits_for_another_programs_open_query(tmp_path, short_waits, caplog):
+    catalog, path = load_catalog("calendar"), tmp_path / "run.db"
+    with closing(Recorder(path, "calendar", catalog)) as recorder, open_query(path):
+        Episode(catalog.environment, catalog.task("create-event-1-id"), on_grade=recorder).finish(Finish())
+        wait_until(lambda: "Waiting to save" in caplog.text)
+    assert len(outcomes(path)) == 1
+
+
+def test_a_writer_that_is_told_to_stop_names_the_lock(run, short_waits):
+    (stop := threading.Event()).set()
+    with RunWriter(run) as writer, open_query(run), pytest.raises(ToolgymError, match=r"Another program has .* locked"):
+        writer.patiently(lambda: writer.reserve(1), stop)
 
 
 def test_the_reserve_for_a_large_cluster_stays_within_sqlites_limit_on_a_value(run, monkeypatch):

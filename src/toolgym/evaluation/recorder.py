@@ -1,7 +1,9 @@
 """Stores episodes that a server's clients play, so that they can be reported and compared like any run."""
 
 import logging
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from toolgym.agents.attempt import Attempt, Message, Timer, exchange
@@ -33,11 +35,13 @@ class Recorder:
             self._store.close()
             raise ToolgymError(f"{path} holds another kind of run, or other tasks. Record to a new file.")
         self._writer = ThreadPoolExecutor(1)  # keeps the disk off the server's event loop
+        self._closing = threading.Event()
 
     def __call__(self, episode: Episode) -> None:
         self._writer.submit(self._save, episode)
 
     def close(self) -> None:
+        self._closing.set()
         self._writer.shutdown()
         self._store.close()
 
@@ -50,6 +54,7 @@ class Recorder:
                 attempt.messages += exchange(
                     len(attempt.messages), step.tool, step.arguments, bytes(step.result).decode()
                 )
-            self._store.append(planned, make_record(episode, planned, 1, attempt, {}, "finished", None, 0))
+            record = make_record(episode, planned, 1, attempt, {}, "finished", None, 0)
+            self._store.patiently(partial(self._store.append, planned, record), self._closing)
         except Exception as error:
             logger.error("An episode of %s could not be recorded: %s", episode.task.id, error)

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Protocol
 
@@ -53,7 +54,7 @@ def run(store: RunWriter, workers: Workers, report: Callable[[Outcome], None]) -
         while running or (waiting and not problem):
             try:
                 if waiting and not problem:
-                    store.reserve(_ROOM_AN_EPISODE * max(workers.capacity, 4))
+                    store.patiently(partial(store.reserve, _ROOM_AN_EPISODE * max(workers.capacity, 4)), interrupted)
             except DiskFull as error:
                 problem = error
             while waiting and running < workers.capacity and not (problem or interrupted.is_set()):
@@ -66,7 +67,7 @@ def run(store: RunWriter, workers: Workers, report: Callable[[Outcome], None]) -
             running -= len(finished)
             records = [future.result() for future in finished if future.exception() is None]
             if records:
-                store.save(records)
+                store.patiently(partial(store.save, records), interrupted)
             for record in records:
                 report(record.outcome)
             problem = problem or next(filter(None, map(Future.exception, finished)), None)

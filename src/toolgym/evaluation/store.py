@@ -1,9 +1,12 @@
 """A run on disk: one SQLite file that holds the plan first, and then one record for each planned episode."""
 
+import logging
 import sqlite3
+import threading
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +18,8 @@ from toolgym.core.secrets import redacted
 from toolgym.evaluation.config import MAY_HOLD_SECRETS
 from toolgym.evaluation.records import Detail, Outcome, PlannedTask, Record, RunInfo
 
+logger = logging.getLogger(__name__)
+
 FORMAT_VERSION = 1
 APPLICATION_ID = 0x7467796D  # "tgym"
 _SCHEMA = (
@@ -25,12 +30,16 @@ _SCHEMA = (
        detail BLOB NOT NULL, PRIMARY KEY (task_id, trial))""",
     "CREATE TABLE reserve (space BLOB)",
 )
-_BUSY_SECONDS = 30
+_READER_WAITS, _WRITER_WAITS = 30, 3  # seconds, for a lock; a writer then says so, and tries again
 _MOST_RESERVED = 256 << 20  # twice this goes in one value, and SQLite refuses one of over a gigabyte
 _IN_PLAN_ORDER = "FROM plan JOIN episodes USING (task_id, trial) ORDER BY plan.rowid"
 
 
 class DiskFull(ToolgymError):
+    pass
+
+
+class Locked(ToolgymError):
     pass
 
 
@@ -43,7 +52,7 @@ class RunReader:
             # By its full path, because SQLite gives ":memory:" and "file:" meanings of their own.
             # Not read-only: a run that was killed in mid-write is rolled back to its last record on opening.
             self._db = sqlite3.connect(
-                path.resolve(), timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                path.resolve(), timeout=_READER_WAITS, isolation_level=None, check_same_thread=False
             )
             if self._number("application_id") != APPLICATION_ID:
                 raise ToolgymError(f"{path} is not a toolgym run. Name a file that `toolgym eval` wrote.")
@@ -117,6 +126,7 @@ class RunWriter(RunReader):
         # A journal that persists keeps its space too.
         with self._explaining():
             self._db.executescript("PRAGMA journal_mode = PERSIST; PRAGMA secure_delete = OFF")
+            self._db.execute(f"PRAGMA busy_timeout = {_WRITER_WAITS * 1000:.0f}")
 
     @classmethod
     def create(cls, path: Path, info: RunInfo, tasks: Sequence[PlannedTask]) -> Self:
@@ -149,6 +159,19 @@ class RunWriter(RunReader):
         finally:
             db.close()
         return cls(path)
+
+    def patiently(self, write: Callable[[], None], give_up: threading.Event) -> None:
+        """Another program's open query blocks every commit, and stopping would lose episodes that are paid for."""
+        for attempt in count():
+            is_last = give_up.is_set()
+            try:
+                write()
+                return
+            except Locked:
+                if is_last:
+                    raise
+                if attempt == 0:
+                    logger.warning("Waiting to save: another program has %s locked. Close it there.", self.path)
 
     def save(self, records: Sequence[Record]) -> None:
         """A record replaces the error that it retried."""
@@ -211,6 +234,8 @@ def _explained(path: Path, error: Exception) -> ToolgymError:
         return DiskFull(f"The disk that holds {path} is full. Free some space, then run again with --resume.")
     if code == "SQLITE_NOTADB":
         return ToolgymError(f"{path} is not a toolgym run. Name a file that `toolgym eval` wrote.")
-    if code.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_IOERR")):
+    if code.startswith("SQLITE_BUSY"):
+        return Locked(f"Another program has {path} locked. Close it there, and try again.")
+    if code.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR")):
         return ToolgymError(f"Cannot use {path}: {error}. Check its permissions, and that nothing else has it open.")
     return ToolgymError(f"{path} is damaged ({error}). Restore it from a copy, or run the evaluation again.")
