@@ -19,7 +19,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from toolgym.core.errors import ToolgymError, clip, near_name
+from toolgym.core.errors import ToolgymError, clip, suggestion
 from toolgym.core.validation import field_path, problem_of
 
 MAX_FILE_BYTES = 128 << 20
@@ -104,8 +104,7 @@ class Document:
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         fault = next((fault for fault in faults if fault["type"] == "extra_forbidden"), faults[0])
         if fault["type"] == "extra_forbidden":
-            guess = near_name(str(fault["loc"][-1]), _keys_of(adapter.json_schema()))
-            problem = "unknown key. " + (f"Did you mean '{guess}'?" if guess else "Remove it")
+            problem = "unknown key. " + suggestion(str(fault["loc"][-1]), _keys_of(adapter.json_schema()), "Remove it")
         elif fault["type"] == "missing":
             problem = "this key is required"
         elif fault["type"] in ("model_type", "dict_type"):

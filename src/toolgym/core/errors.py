@@ -106,6 +106,11 @@ def near_name(name: str, known: Iterable[str]) -> str | None:
     return None
 
 
+def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
+    guess = near_name(name, known)
+    return f"Did you mean '{guess}'?" if guess else otherwise
+
+
 def unknown(noun: str, name: str, known: Sequence[str], hint: str = "") -> ToolgymError:
     """An operator named something that doesn't exist."""
     guess = near_name(name, known)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from toolgym.core.changes import Allowance, Edit, Fact, Goal, Where
 from toolgym.core.documents import Document, Section
-from toolgym.core.errors import ToolgymError, near_name
+from toolgym.core.errors import ToolgymError, suggestion
 from toolgym.core.records import FIELDS, ID, VALUE, Records, data_of
 from toolgym.core.task import Start
 from toolgym.core.values import Expectation, Texts, expectation
@@ -103,8 +103,7 @@ def record_check(
         return _MayChange(place.parse(Texts))
     entry = place.parse(_ENTRIES[name])
     if entry.collection not in collections:
-        guess = near_name(entry.collection, collections)
-        advice = f"Did you mean '{guess}'?" if guess else f"Choose from: {', '.join(collections) or 'none'}"
+        advice = suggestion(entry.collection, collections, f"Choose from: {', '.join(collections) or 'none'}")
         raise place.at("in").error(f"there is no collection '{entry.collection}'. {advice}")
     by_id = {} if entry.id is None else {ID: wanting(Expectation(equals=entry.id))}
     if name == "creates":
@@ -130,8 +129,7 @@ def _tests(place: Document) -> dict[str, Where]:
 
 def unknown_check(name: str, place: Document, own: Sequence[str]) -> Exception:
     known = [*own, *RECORD_CHECKS, *_COMMON_CHECKS]
-    guess = near_name(name, known)
-    advice = f"Did you mean '{guess}'?" if guess else f"Choose from: {', '.join(known)}"
+    advice = suggestion(name, known, f"Choose from: {', '.join(known)}")
     return place.error(f"there is no check '{name}'. {advice}")
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import json
 
 from toolgym.core.documents import Document
-from toolgym.core.errors import ToolError, clip, near_name
+from toolgym.core.errors import ToolError, clip, suggestion
 from toolgym.core.schema import Schema, typed
 from toolgym.core.tool import Arguments, Context, Tool
 from toolgym.core.trajectory import Call
@@ -82,8 +82,7 @@ def find_tool(tools: list[BridgedTool], name: str, place: Document) -> BridgedTo
     if found:
         return found[0]
     names = [tool.name for tool in tools]
-    guess = near_name(name, names)
-    advice = f"Did you mean '{guess}'?" if guess else f"It has: {clip(', '.join(names), 1000)}"
+    advice = suggestion(name, names, f"It has: {clip(', '.join(names), 1000)}")
     raise place.error(f"the server has no tool '{name}'. {advice}")
 
 

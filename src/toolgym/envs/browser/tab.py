@@ -9,7 +9,7 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from toolgym.core.errors import EnvironmentFailure, ToolError, clip, invalid, near_name
+from toolgym.core.errors import EnvironmentFailure, ToolError, clip, invalid, suggestion
 from toolgym.envs.browser.chromium import proxy_at
 from toolgym.envs.browser.gate import KEY_HEADER, ORIGIN, Gate, Site, is_allowed
 from toolgym.envs.browser.outline import TICKED, TYPED, Node, Outline
@@ -102,8 +102,7 @@ class Tab:
         options = self._usable(ref, "combobox")["options"]
         index = next((index for index, name in enumerate(options) if name.casefold() == option.casefold()), None)
         if index is None:
-            guess = near_name(option, options)
-            advice = f"Did you mean '{guess}'?" if guess else f"Choose from: {', '.join(options)}."
+            advice = suggestion(option, options, f"Choose from: {', '.join(options)}.")
             raise invalid("option", f"the list has no '{clip(option)}'", advice)
         loads = self._loads
         await self._call(ref, _CHOOSE, index)

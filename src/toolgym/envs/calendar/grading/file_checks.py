@@ -5,7 +5,7 @@ from typing import Any, Literal
 from toolgym.core.changes import ANYTHING, Goal
 from toolgym.core.checks import plain
 from toolgym.core.documents import Document, Section
-from toolgym.core.errors import near_name
+from toolgym.core.errors import suggestion
 from toolgym.core.grading import Check
 from toolgym.core.task import Start
 from toolgym.envs.calendar.files.world_schema import Address, Grant, Many, Moment, ZoneName, instant
@@ -108,10 +108,7 @@ def parse_check(name: str, place: Document, start: Start) -> Check | Goal:
             new = place.parse(_NewCalendar)
             goal = goals.CreatesCalendar(new.name, new.timeZone or ANYTHING)
         case _:
-            guess = near_name(name, _NAMES)
-            raise place.error(
-                "unknown check. " + (f"Did you mean '{guess}'?" if guess else f"Use one of: {', '.join(_NAMES)}")
-            )
+            raise place.error("unknown check. " + suggestion(name, _NAMES, f"Use one of: {', '.join(_NAMES)}"))
     try:
         edits = list(goal.edits(start))
     except ValueError as error:
