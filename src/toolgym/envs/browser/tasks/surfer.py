@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,6 +9,7 @@ from toolgym.core.changes import Goal
 from toolgym.core.grading import Check
 from toolgym.core.seat import Seat, failed
 from toolgym.core.task import Task
+from toolgym.core.twins import Naming, id_and_description
 from toolgym.envs.browser.outline import Node
 from toolgym.envs.browser.tasks import sample
 
@@ -94,25 +94,16 @@ class Scenario:
     wrong_answers: Sequence[str] = ()
 
     def twins(self) -> Iterator[Task]:
-        noun = {"T-": "ticket ", "C-": "customer "}.get(self.subject.id[:2], "")
-        yield self._task("id", noun + self.subject.id, lambda _: self.subject.id)
-        yield self._task("description", self.subject.description, self.subject.find)
-
-    def _task(self, variant: str, words: str, find: Callable[[Surfer], str]) -> Task:
-        def script(solve: Solution, seat: Seat) -> None:
-            web = Surfer(seat)
-            solve(web, find(web))
-
-        return Task(
-            f"{self.family}-{variant}",
-            self.family,
+        family, subject = self.family, self.subject
+        noun = {"T-": "ticket ", "C-": "customer "}.get(subject.id[:2], "")
+        scenario = Task(
+            family,
+            family,
             sample.start(),
-            self.request.format(words),
+            self.request,
             self.checks,
             briefing=sample.BRIEFING,
-            variant=variant,
-            twin_of=None if variant == "id" else f"{self.family}-id",
-            solution=partial(script, self.solve),
-            alternatives={name: partial(script, other) for name, other in self.others.items()},
             wrong_answers=self.wrong_answers,
         )
+        naming = Naming(subject.id, noun + subject.id, subject.description)
+        return id_and_description(scenario, naming, Surfer, subject.find, self.solve, self.others)

@@ -1,13 +1,13 @@
 """What solutions are written with, and how a scenario becomes a pair of twins."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from toolgym.core.changes import Goal
 from toolgym.core.grading import Check
 from toolgym.core.seat import Seat, failed
 from toolgym.core.task import Start, Task
+from toolgym.core.twins import Naming, id_and_description
 from toolgym.envs.repo.tasks import project
 
 
@@ -64,24 +64,7 @@ def twins(
     **extras: Any,
 ) -> Iterator[Task]:
     """The request's {} is filled with the noun and the name in one twin, and with the description in the other."""
-
-    def script(solution: Solution, described: bool, seat: Seat) -> None:
-        driver = Driver(seat)
-        solution(driver, find(driver) if described else name)
-
     start = start or project.start()
-    for variant, words in (("id", f"{noun} {name}".strip()), ("description", description)):
-        described = variant == "description"
-        yield Task(
-            f"{family}-{variant}",
-            family,
-            start,
-            request.format(words),
-            checks,
-            solution=partial(script, solve, described),
-            briefing=project.briefing(start),
-            variant=variant,
-            twin_of=f"{family}-id" if described else None,
-            alternatives={route: partial(script, other, described) for route, other in (others or {}).items()},
-            **extras,
-        )
+    scenario = Task(family, family, start, request, checks, briefing=project.briefing(start), **extras)
+    naming = Naming(name, f"{noun} {name}".strip(), description)
+    return id_and_description(scenario, naming, Driver, find, solve, others or {})
