@@ -82,6 +82,14 @@ def test_a_task_file_can_name_a_bridge_file(bench):
         assert env.finish("").reward == 1
 
 
+def test_a_task_file_that_names_a_bridge_file_cannot_pass_doing_nothing(bench):
+    bench.write()
+    tasks = {"environment": "notes.yaml", "tasks": [{"id": "own", "request": "Hush.", "checks": [{"mayChange": "*"}]}]}
+    (bench.root / "tasks.json").write_text(json.dumps(tasks))
+    with pytest.raises(toolgym.ToolgymError, match="doing nothing would pass"):
+        toolgym.make(bench.root / "tasks.json")
+
+
 def test_play_keeps_a_free_episode_and_notices_one_that_differs(bench):
     path, here = bench.write(), {"cwd": bench.root}
     cli("play", "--env", path.name, "add_note", '{"title": "Third"}', **here)

@@ -32,6 +32,7 @@ class Environment(ABC, Generic[StateT]):
     suite_names: Sequence[str] = ()  # each is the environment's name, or that name, a hyphen and a suffix
     blocking: bool = False  # tools wait on something, so a server must keep them off its event loop
     forkable: bool = True  # a state is a value. If it is a folder or a process, say no, and write `open` and `close`
+    gradable_unopened: bool = False  # not forkable, but checks can run on a start's state, as they do at load
     replayable: bool = True  # the same calls give the same bytes
     isolated: bool = True  # if episodes share one outside system, they run one at a time, and none is a rehearsal
     many_routes: bool = False  # writes are small steps, so diagnosis mustn't hold them against the solution's

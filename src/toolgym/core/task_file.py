@@ -1,7 +1,7 @@
 """Users' own tasks, from YAML or JSON. Everything that can be wrong with one is reported at load, with its line."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
@@ -115,9 +115,10 @@ def _task(environment: Environment[Any], start: Start, entry: _TaskEntry, place:
     if asks_first in checks and entry.clarification is None:
         raise place.error("the check 'asks' needs a clarification: the user's answer to the question")
     refuse_overlaps(checks, start, place.at("checks"))
-    # A state that isn't forkable exists only inside an episode. `toolgym tasks check` shows the same for those.
-    if environment.forkable:
-        refuse_idle_pass(environment, start, checks, place.at("checks"))
+    # Where grading needs an open episode, it is `toolgym tasks check` that shows this.
+    gradable = environment.forkable or environment.gradable_unopened
+    if gradable and grade(checks, Ending(environment, start, start.state, (), Finish())).passed:
+        raise place.at("checks").error("doing nothing would pass. Add a check for a change, an answer or a refusal")
     return Task(
         entry.id,
         entry.family or entry.id,
@@ -135,13 +136,6 @@ def _task(environment: Environment[Any], start: Start, entry: _TaskEntry, place:
         twin_of=entry.twinOf,
         wrong_answers=entry.wrongAnswers,
     )
-
-
-def refuse_idle_pass(
-    environment: Environment[Any], start: Start, checks: Sequence[Check | Goal], place: Document
-) -> None:
-    if grade(checks, Ending(environment, start, start.state, (), Finish())).passed:
-        raise place.error("doing nothing would pass. Add a check for a change, an answer or a refusal")
 
 
 def _check(environment: Environment[Any], start: Start, name: str, place: Document) -> Check | Goal:

@@ -24,6 +24,7 @@ from toolgym.envs.bridge.workspace import Recipe, Workspace
 class Bridge(Environment[Workspace]):
     blocking = True
     forkable = False
+    gradable_unopened = True
     field_kinds = {ID: Kind.WRONG_ENTITY}
 
     def __init__(

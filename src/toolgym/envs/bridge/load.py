@@ -14,7 +14,7 @@ from toolgym.core.errors import EnvironmentFailure
 from toolgym.core.registry import Catalog
 from toolgym.core.secrets import redacted
 from toolgym.core.task import Suite
-from toolgym.core.task_file import read_tasks, refuse_idle_pass
+from toolgym.core.task_file import read_tasks
 from toolgym.core.toolbox import TASK_TOOLS
 from toolgym.envs.bridge.bridge_file import BridgeFile, parse_bridge_file, variables_in
 from toolgym.envs.bridge.environment import Bridge
@@ -82,10 +82,7 @@ def _blaming(place: Document, commands: list[list[str]], here: Path) -> Iterator
 
 
 def _suite(document: Document, bridge: Bridge) -> Suite:
-    tasks = read_tasks(bridge, bridge.free_play(), document.at("tasks"))
-    for index, task in enumerate(tasks):
-        refuse_idle_pass(bridge, task.start, task.checks, document.at("tasks", index, "checks"))
-    return Suite(document.name, bridge.version, tasks)
+    return Suite(document.name, bridge.version, read_tasks(bridge, bridge.free_play(), document.at("tasks")))
 
 
 def _offered(tools: list[BridgedTool], file: BridgeFile, document: Document) -> list[BridgedTool]:

@@ -14,7 +14,7 @@ from toolgym.core.environment import Environment
 from toolgym.core.errors import ToolError
 from toolgym.core.registry import Catalog
 from toolgym.core.task import Start, Suite
-from toolgym.core.task_file import read_tasks, refuse_idle_pass
+from toolgym.core.task_file import read_tasks
 from toolgym.core.tool import Context, Tool
 from toolgym.envs.calendar.environment import CalendarEnvironment
 from toolgym.envs.calendar.live.endpoint import Endpoint, is_safe_for_a_token, outgoing
@@ -45,6 +45,7 @@ class LiveCalendar(Environment[None]):
     version = CalendarEnvironment.version
     description = "A real Google Calendar, through its REST API."
     blocking, forkable, replayable = True, False, False
+    gradable_unopened = True
     tool_sets = {"common": [name for name in COMMON_TOOLS if name in _ROUTED]}
     example_call = CalendarEnvironment.example_call
     id_arguments = {path: tool for path, tool in CalendarEnvironment.id_arguments.items() if tool in _ROUTED}
@@ -111,8 +112,6 @@ def load(document: Document) -> Catalog:
     if not file.tasks:
         return Catalog(environment)
     tasks = read_tasks(environment, environment.free_play(), document.at("tasks"))
-    for index, task in enumerate(tasks):
-        refuse_idle_pass(environment, task.start, task.checks, document.at("tasks", index, "checks"))
     return Catalog(
         environment, Suite(document.name, blake2b(json.encode(file.tasks), digest_size=6).hexdigest(), tasks)
     )
