@@ -54,6 +54,7 @@ def play(
     as_json: AsJson = False,
 ) -> None:
     """Play one episode from the shell, a call at a time. With no arguments, show where it stands."""
+    from toolgym.agents.attempt import as_text
     from toolgym.core.registry import anchored
 
     task = f"seed-{seed}" if seed is not None else task
@@ -66,7 +67,7 @@ def play(
             _describe(episode, tool, as_json)
         elif tool:
             text = sys.stdin.read() if arguments == "-" else arguments
-            call = _storable(tool), _storable(text)
+            call = as_text(tool), as_text(text)
             reply = _call(episode, *call)
             game.calls.append((*call, _digest(reply)))
             print_json({"result": reply.result, **_standing(episode)} if as_json else reply.result)
@@ -144,10 +145,6 @@ def _load(session: Path) -> _Game:
         return json.decode(session.read_bytes(), type=_Game)
     except (OSError, DecodeError):
         raise ToolgymError(f"{session} holds no episode. Start one with --task, --seed, --world or --free.") from None
-
-
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode()
 
 
 def _say(text: str) -> None:

@@ -22,9 +22,8 @@ Row = dict[str, Any]
 def query(path: Path, sql: str, parameters: Sequence[Any], timeout: float) -> tuple[list[str], list[list[Any]]]:
     """The columns and the rows. Raises sqlite3.Error."""
     with _opened(path, timeout) as connection:
-        connection.set_authorizer(
-            _only_reading
-        )  # a read-only connection could still ATTACH a new file, or VACUUM INTO one
+        # A read-only connection could still ATTACH a new file, or VACUUM INTO one.
+        connection.set_authorizer(_only_reading)
         return _fetch(connection, sql, parameters)
 
 
