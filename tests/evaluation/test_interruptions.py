@@ -139,3 +139,36 @@ def test_losing_the_scheduler_stops_the_run_and_keeps_what_had_finished(tmp_path
             gate.set()
     assert (process.returncode, "Lost the Dask scheduler" in said, "Traceback" in said) == (2, True, False), said
     assert [outcome.error for outcome in outcomes(path)] == [None] * 3
+
+
+LATE_WAKING = """
+import signal, sys, time
+from concurrent.futures import Future
+from pathlib import Path
+from types import SimpleNamespace
+
+from toolgym.evaluation import runner
+from toolgym.evaluation.config import RunConfig
+from toolgym.evaluation.plan import make_plan
+from toolgym.evaluation.store import RunWriter
+
+def interrupt_late(*_):
+    time.sleep(0.3)
+    signal.raise_signal(signal.SIGINT)
+
+def start(*_):
+    signal.signal(signal.SIGALRM, interrupt_late)
+    signal.setitimer(signal.ITIMER_REAL, 0.03)
+    return Future()
+
+config = RunConfig("calendar-smoke", agent="noop", limit=1)
+with RunWriter.create(Path(sys.argv[1]), *make_plan(*config.load_suite(), config)) as store:
+    try:
+        runner.run(store, SimpleNamespace(capacity=1, start=start), print)
+    except KeyboardInterrupt:
+        sys.exit(130)
+"""
+
+
+def test_ctrl_c_stops_a_run_whose_wait_wakes_after_its_deadline(tmp_path):
+    assert subprocess.run([sys.executable, "-c", LATE_WAKING, tmp_path / "run.db"], timeout=30).returncode == 130

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from typing import Protocol
 
 from toolgym.core.threads import in_daemon_thread
@@ -47,7 +47,7 @@ def pending(store: RunWriter) -> list[tuple[str, int]]:
 def run(store: RunWriter, workers: Workers, report: Callable[[Outcome], None]) -> None:
     """Whatever stops the run, the episodes that had finished by then are saved first."""
     tasks, waiting = store.tasks(), pending(store)[::-1]
-    arrivals: SimpleQueue[Future[Record]] = SimpleQueue()
+    arrivals: Queue[Future[Record]] = Queue()
     running = 0
     problem: BaseException | None = None
     with _deferred_interrupts() as interrupted:
@@ -77,7 +77,7 @@ def run(store: RunWriter, workers: Workers, report: Callable[[Outcome], None]) -
         raise problem
 
 
-def _drain(arrivals: "SimpleQueue[Future[Record]]", *, wait: bool) -> "list[Future[Record]]":
+def _drain(arrivals: "Queue[Future[Record]]", *, wait: bool) -> "list[Future[Record]]":
     finished = []
     try:
         finished.append(arrivals.get(wait, timeout=0.1))

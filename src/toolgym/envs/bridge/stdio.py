@@ -5,7 +5,7 @@ import subprocess
 import threading
 import time
 from contextlib import suppress
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from typing import IO
 
 from msgspec import json
@@ -35,8 +35,8 @@ class Stdio:
     ) -> None:
         self._scratch, self._process, self._timeout, self._ignore_noise = scratch, process, timeout, ignore_noise
         self._awaited: Message | None = None
-        self._outbox: SimpleQueue[Message | None] = SimpleQueue()
-        self._inbox: SimpleQueue[Message | ServerFault | None] = SimpleQueue()  # None is the end of its output
+        self._outbox: Queue[Message | None] = Queue()
+        self._inbox: Queue[Message | ServerFault | None] = Queue()  # None is the end of its output
         self._log = Tail(process.stderr)
         threading.Thread(target=self._write, args=(process.stdin,), daemon=True).start()
         threading.Thread(target=self._read, args=(process.stdout,), daemon=True).start()
