@@ -242,3 +242,11 @@ def test_control_characters_are_exported_as_spaces_and_cannot_start_a_line(offic
     [guest] = first["attendees"]
     assert (first["summary"], guest["comment"], guest["displayName"], len(others)) == ("e f", "a b", "c d", 2)
     assert office.ana.add_fails(attendees=guests("a\0b@example.com")) == (400, "invalid")
+
+
+def test_an_event_of_over_a_million_characters_is_refused_unless_they_are_in_attachments():
+    long, start = "x" * 600_000, "DTSTART:20270301T090000Z"
+    fine = event(start, f"DESCRIPTION:{long}", f"ATTACH;ENCODING=BASE64:{long}", f"X-ALT-DESC:{long}")
+    assert ana_with(ics(fine)).listed()[0]["description"] == long
+    with pytest.raises(toolgym.ToolgymError, match=r":8: here the event 'Revisión 会議' passes the limit of 1,000,000"):
+        ana_with(ics(event(start, f"DESCRIPTION:{long}", f"LOCATION:{long}")))

@@ -4,7 +4,9 @@ import tracemalloc
 
 import pytest
 
+import toolgym
 from tests.support.office import BEN, CAL, MARCH, ROOM, answers, at, guests
+from toolgym.envs.calendar.grading import facts
 from toolgym.envs.calendar.tools import declare, freebusy, paging
 
 DAILY = {**at(zone="UTC"), "recurrence": ["RRULE:FREQ=DAILY"]}
@@ -72,3 +74,14 @@ def test_a_small_write_keeps_no_copy_of_the_large_thing_that_it_changed(office, 
     finally:
         tracemalloc.stop()
     assert kept < 100 * 6_000
+
+
+def test_too_many_changes_to_compare_fail_the_task_as_one_stray_change(monkeypatch):
+    monkeypatch.setattr(facts, "MOST_FACTS", 500)
+    env = toolgym.make()
+    env.reset(task="create-event-1-id")
+    for _ in range(2):
+        env.call("events_insert", {"calendarId": "primary", **DAILY, **at(day="2026-01-13", zone="UTC")})
+    grade = env.finish().observation.metadata["grade"]
+    assert (grade["passed"], grade["error"]) == (False, None)
+    assert "changes to more than 500 events and instances" in str(grade["failures"])

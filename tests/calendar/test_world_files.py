@@ -173,3 +173,13 @@ def test_what_python_holds_but_cannot_use_is_refused_in_a_file_and_in_data(tmp_p
     for source in (tmp_path / "world.json", world):
         with pytest.raises(toolgym.ToolgymError, match=message):
             load(source)
+
+
+def test_worlds_that_differ_only_in_where_their_text_is_divided_are_not_taken_for_one_another():
+    def names(*users):
+        env = toolgym.make()
+        env.reset(world={"now": "2027-02-22", "users": [{"email": "ana@example.com", **user} for user in users]})
+        return env.call("directory_search").observation.tool_result["items"][0]["name"]
+
+    variants = [{"name": "A", "title": "B"}, {"name": "AtitleB"}, {"name": 1}, {"name": "j1,"}]
+    assert [names(user) for user in variants] == ["A", "AtitleB", "1", "j1,"]

@@ -20,7 +20,8 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from toolgym.core.errors import ToolgymError, clip, suggestion
-from toolgym.core.validation import field_path, problem_of
+from toolgym.core.pauses import Numerous
+from toolgym.core.validation import field_path, nests_deeper, problem_of
 
 MAX_FILE_BYTES = 128 << 20
 _MAX_VALUES = 5_000_000  # after aliases are expanded
@@ -46,7 +47,7 @@ T = TypeVar("T")
 Location = tuple[int | str, ...]
 
 
-class Section(BaseModel):
+class Section(BaseModel, Numerous):
     """Base of the models that describe a file."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
@@ -65,15 +66,21 @@ class Document:
     @classmethod
     def of(cls, source: str | Path | Mapping[str, Any], name: str, *, local: bool = True) -> "Document":
         """From a path or from data. A remote caller's document can reach no file on this machine."""
-        if isinstance(source, Mapping):
-            try:
-                data = msgspec.to_builtins(dict(source))
-            except (TypeError, ValueError, RecursionError) as error:
-                raise ToolgymError(f"The {name} is not plain data: {clip(str(error))}") from None
-            return cls(_plain(data, f"The {name}"), name, Path() if local else None)
-        if not local:
-            raise ToolgymError(f"A server takes the {name} itself, not a path. Send its content as an object.")
-        return read_document(Path(source))
+        if not isinstance(source, Mapping):
+            if not local:
+                raise ToolgymError(f"A server takes the {name} itself, not a path. Send its content as an object.")
+            return read_document(Path(source))
+        if not local:  # it came as JSON, so it is plain already
+            return cls(_shallow(source, f"The {name}"), name)
+        try:
+            data = msgspec.to_builtins(dict(source))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise ToolgymError(f"The {name} is not plain data: {clip(str(error))}") from None
+        return cls(_plain(data, f"The {name}"), name, Path())
+
+    @property
+    def remote(self) -> bool:
+        return self.folder is None
 
     def at(self, *keys: int | str) -> "Document":
         data = self.data
@@ -208,16 +215,16 @@ def as_typed(text: str) -> str:
     return _LAYOUT_SPACES.sub(lambda spaces: " " * len(spaces[0]), text) if "\xa0" in text else text
 
 
+def _shallow(data: Any, name: str) -> Any:
+    if nests_deeper(data, _MAX_DEPTH):
+        raise ToolgymError(f"{name} nests deeper than {_MAX_DEPTH} levels. Simplify it.")
+    return data
+
+
 def _plain(data: Any, name: str) -> Any:
     """Refuses what Python can hold but that could not be copied, hashed or sent on. YAML's parser does so itself."""
-    level = [data]
-    for _ in range(_MAX_DEPTH + 1):
-        holders = (node for node in level if isinstance(node, dict | list | tuple))
-        level = [child for node in holders for child in (node.values() if isinstance(node, dict) else node)]
-    if level:
-        raise ToolgymError(f"{name} nests deeper than {_MAX_DEPTH} levels. Simplify it.")
     try:
-        msgspec.json.encode(data)
+        msgspec.json.encode(_shallow(data, name))
     except UnicodeEncodeError as error:
         raise ToolgymError(
             f"{name} holds half of a character, in {clip(ascii(error.object), 60)}. Retype it."

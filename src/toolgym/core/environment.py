@@ -36,7 +36,7 @@ class Environment(ABC, Generic[StateT]):
     replayable: bool = True  # the same calls give the same bytes
     isolated: bool = True  # if episodes share one outside system, they run one at a time, and none is a rehearsal
     many_routes: bool = False  # writes are small steps, so diagnosis mustn't hold them against the solution's
-    heavy_arguments: frozenset[str] = frozenset()  # a call with one may take long, and so may those after it
+    acyclic: bool = False  # no state refers to itself, so a server may hide large ones from the garbage collector
     example_call: Call | None = None  # a canonical call, fit for a prompt
     # Where ids go ("calendarId", "attendees.email", or for one tool "tool:id") -> the tool that looks them up.
     id_arguments: Mapping[str, str] = _EMPTY
@@ -75,6 +75,10 @@ class Environment(ABC, Generic[StateT]):
         """Whether one call on it may take so long that a server should keep the episode off its event loop."""
         return False
 
+    def is_heavy_call(self, tool_name: object, arguments: Mapping[str, Any]) -> bool:
+        """Whether it may take that long on any state, or make later calls do so. Nothing has been validated yet."""
+        return False
+
     def has_user(self, state: StateT, user: str) -> bool:
         return True
 
@@ -104,8 +108,8 @@ class Environment(ABC, Generic[StateT]):
         """
         return ()
 
-    def export(self, state: StateT, user: str, name: str) -> str:
-        """A part of the state, as `user` may see it, in the domain's own file format."""
+    def export(self, state: StateT, user: str, name: str) -> Iterable[str]:
+        """A part of the state, as `user` may see it, in the domain's own file format, a line at a time."""
         raise self._lacks("exports")
 
     def bundle_world(self, document: "Document") -> Any:

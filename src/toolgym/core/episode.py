@@ -65,7 +65,6 @@ class Episode:
         self._ending: Ending | None = None
         self.crash: str | None = None  # the environment broke, so the episode says nothing about the agent
         self._release: Callable[[], object] | None = None
-        self._began_large: bool | None = None
         self._last_view: dict[str, Any] | None = None
         if task and task.tools is not None:
             tools = [name for name in toolbox(environment, tools, in_task=False) if name in task.tools]
@@ -89,9 +88,7 @@ class Episode:
     @property
     def is_heavy(self) -> bool:
         """The state began large, or has been made so."""
-        if self._began_large is None:
-            self._began_large = self.environment.is_large(self.start.state)
-        return self._began_large or self._writes > _MANY_WRITES or self._bytes_written > _MANY_BYTES
+        return self.environment.is_large(self.state) or self._writes > _MANY_WRITES or self._bytes_written > _MANY_BYTES
 
     def tools_of(self, user: str) -> Toolbox:
         """Only the first seat can finish the task or reach its user."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -17,6 +17,7 @@ ENVIRONMENTS = "toolgym.environments"  # each entry is a class, named as its env
 # Each entry is `read(path, world) -> Catalog | None`, with None for a path that isn't in its format.
 FORMATS = "toolgym.formats"
 DEFAULT_ENVIRONMENT = "calendar"
+_MOST_NOTED = 50_000  # generated tasks have no end of ids
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Catalog:
 
     environment: Environment[Any]
     file_suite: Suite | None = None
+    served: set[str] = field(default_factory=set, compare=False)  # ids of tasks that have been built, and so are quick
 
     @property
     def suite_names(self) -> Sequence[str]:
@@ -34,6 +36,12 @@ class Catalog:
         return self.file_suite or self.environment.suite(name)
 
     def task(self, task_id: str) -> Task:
+        task = self._find(task_id)
+        if len(self.served) < _MOST_NOTED:
+            self.served.add(task_id)
+        return task
+
+    def _find(self, task_id: str) -> Task:
         if self.file_suite is None:
             return self.environment.task(task_id)
         if task_id not in self._file_tasks:

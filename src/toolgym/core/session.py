@@ -1,6 +1,7 @@
 """The operator's door: a succession of episodes. Transports translate to this, and hold no rules of their own."""
 
 import copy
+import io
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -22,6 +23,7 @@ from toolgym.core.trajectory import Finish
 
 T = TypeVar("T")
 MAX_STEP_LIMIT = 1_000
+MAX_EXPORT_BYTES = 16 << 20  # as much as a server takes in
 PARTIAL_REWARD_SCALE = 0.5  # so that finishing always pays much more than nearly finishing
 
 
@@ -67,8 +69,8 @@ class Session:
         return self._episode
 
     @property
-    def may_block(self) -> bool:
-        return self.catalog.environment.blocking or (self._episode is not None and self._episode.is_heavy)
+    def is_heavy(self) -> bool:
+        return self._episode is not None and self._episode.is_heavy
 
     def handle(self, kind: str, data: object) -> Any:
         """Any request, by the name that it has on the wire."""
@@ -84,8 +86,7 @@ class Session:
             case "user":
                 return self._known_user(read_request(data, _Part).user)
             case "export":
-                part = read_request(data, _Part)
-                return self.catalog.environment.export(self.episode.state, self._known_user(part.user), part.name)
+                return self._export(read_request(data, _Part))
             case "view":
                 return self.episode.view()
         raise InvalidRequest(f"There is no request '{clip(kind)}'.")
@@ -152,6 +153,15 @@ class Session:
             truncated=episode.truncated,
             grade=_plain(episode.grade),
         )
+
+    def _export(self, part: _Part) -> str:
+        text = io.BytesIO()
+        for line in self.catalog.environment.export(self.episode.state, self._known_user(part.user), part.name):
+            text.write(line.encode())
+            if not self._local and text.tell() > MAX_EXPORT_BYTES:
+                limit = f"A server exports at most {MAX_EXPORT_BYTES >> 20} MB at once."
+                raise ToolgymError(f"{limit} Read it through the tools, or export it in process.")
+        return text.getvalue().decode()
 
     def _known_user(self, user: object, start: Start | None = None) -> str:
         start = start or self.episode.start

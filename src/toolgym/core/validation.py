@@ -11,6 +11,7 @@ from toolgym.core.schema import Schema, schema_at
 
 whole_numbers = json.Decoder(float_hook=lambda text: int(n) if (n := float(text)).is_integer() else n)
 _MOST_FAULTS = 50
+_HOLDERS = (dict, list, tuple)
 JSON_TYPES = {
     bool: "boolean",
     int: "integer",
@@ -109,9 +110,9 @@ def _unknown_field(schema: Schema, location: tuple[int | str, ...]) -> tuple[dic
 
 
 def nests_deeper(value: object, limit: int) -> bool:
-    level = [value] if isinstance(value, dict | list) else []
+    level = [value] if isinstance(value, _HOLDERS) else []
     for _ in range(limit):
         children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
-        if not (level := [child for child in children if isinstance(child, dict | list)]):
+        if not (level := [child for child in children if isinstance(child, _HOLDERS)]):
             return False
     return True

@@ -1,22 +1,18 @@
 """JSON in and out, within the server's limits. It is in core for the sake of environments' own routes."""
 
+import asyncio
 from typing import Any
 
-from msgspec import DecodeError, json
+from msgspec import json
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Scope
 
-from toolgym.core.errors import ToolgymError, clip
-from toolgym.core.validation import nests_deeper
+from toolgym.core.errors import ToolgymError
+from toolgym.core.json_text import PIECE_BYTES, BadJson, decode
 
 MAX_MESSAGE_BYTES = 16 << 20  # a reset may carry a whole world
-MAX_DEPTH = 100
 OPERATOR = "toolgym.operator"  # the key under which the server's guard marks a request
-
-
-class BadJson(ToolgymError):
-    pass
 
 
 class TooLarge(ToolgymError):
@@ -24,22 +20,8 @@ class TooLarge(ToolgymError):
         super().__init__(f"The request is larger than the limit of {limit:,} bytes. Send less at once.")
 
 
-def decode(text: bytes) -> Any:
-    try:
-        value = json.decode(text)
-    except (DecodeError, UnicodeError) as error:
-        raise BadJson(f"Not valid JSON: {clip(str(error))}.") from None
-    except RecursionError:
-        value = None
-    else:
-        if is_shallow(text) or not nests_deeper(value, MAX_DEPTH):
-            return value
-    raise BadJson(f"The JSON nests deeper than the limit of {MAX_DEPTH} levels.")
-
-
-def is_shallow(text: bytes) -> bool:
-    """True only where it has too few brackets to nest beyond the limit."""
-    return text.count(b"{") + text.count(b"[") <= MAX_DEPTH
+async def read_json(text: bytes) -> Any:
+    return decode(text) if len(text) <= PIECE_BYTES else await asyncio.to_thread(decode, text)
 
 
 async def read_body(request: Request, limit: int = MAX_MESSAGE_BYTES) -> bytes:
@@ -57,7 +39,7 @@ async def read_body(request: Request, limit: int = MAX_MESSAGE_BYTES) -> bytes:
 async def read_object(request: Request, limit: int = MAX_MESSAGE_BYTES) -> dict[str, Any]:
     """No body is an empty object."""
     body = await read_body(request, limit)
-    value = decode(body) if body.strip() else {}
+    value = await read_json(body) if body.strip() else {}
     if not isinstance(value, dict):
         raise BadJson("The body must be a JSON object.")
     return value

@@ -20,14 +20,19 @@ def answer(session: Session, kind: str, data: Any) -> Any:
     return _envelope(result.observation, result) if isinstance(result, StepResult) else result
 
 
-def is_slow(kind: str, data: Any) -> bool:
-    """Parsing a world or writing a file can take seconds, which other sessions mustn't wait for."""
-    return kind == "export" or (kind == "reset" and isinstance(data, dict) and data.get("world") is not None)
+def is_slow(session: Session, kind: str, data: Any) -> bool:
+    """Parsing a world, first building a task's, drawing one or writing a file: other sessions mustn't wait for it."""
+    if kind == "reset" and isinstance(data, dict):
+        task = data.get("task")
+        return data.get("world") is not None or (isinstance(task, str) and task not in session.catalog.served)
+    return kind in ("export", "view")
 
 
-def arguments_of(data: Any) -> object:
-    """Of a step in either dialect."""
-    return data.arguments if type(data) is MCPAction else data.get("arguments") if isinstance(data, dict) else None
+def call_of(data: Any) -> tuple[object, object]:
+    """The tool and the arguments of a step in either dialect."""
+    if type(data) is MCPAction:
+        return data.tool_name, data.arguments
+    return (data.get("tool_name"), data.get("arguments")) if isinstance(data, dict) else (None, None)
 
 
 def tool_result(result: StepResult) -> dict[str, Any]:

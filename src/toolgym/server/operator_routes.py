@@ -9,7 +9,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from toolgym.core.errors import InvalidRequest
-from toolgym.core.wire import BadJson, decode, is_operator, read_body, read_object, respond
+from toolgym.core.json_text import BadJson
+from toolgym.core.wire import is_operator, read_body, read_json, read_object, respond
 from toolgym.server import openenv
 from toolgym.server.rpc import PARSE_ERROR, UNAUTHORIZED, answer_rpc, is_request, rpc_error
 from toolgym.server.sessions import Hosted, Sessions
@@ -41,7 +42,9 @@ class OperatorRoutes:
         hosted = sessions.create()
         session = hosted.session
         try:
-            first = await hosted.run(lambda: session.handle("reset", options), slow=openenv.is_slow("reset", options))
+            first = await hosted.run(
+                lambda: session.handle("reset", options), slow=openenv.is_slow(session, "reset", options)
+            )
         except BaseException:
             await sessions.end(hosted)
             raise
@@ -77,7 +80,7 @@ class OperatorRoutes:
     async def rpc(self, request: Request) -> Response:
         """OpenEnv's JSON-RPC: sessions, tools/list and tools/call."""
         try:
-            message = decode(await read_body(request))
+            message = await read_json(await read_body(request))
         except BadJson as error:
             return respond(rpc_error(PARSE_ERROR, str(error)))
         # `openenv validate` posts an empty object with no token, and needs a 200.
@@ -100,8 +103,8 @@ class OperatorRoutes:
                 key = hosted.session.resets, kind, request_id, hash(json.encode(data))
                 return hosted.http_replies.once(key, work, keep=_REMEMBERED_REPLIES)
 
-            hosted.expect(openenv.arguments_of(data))
-            reply = await hosted.run(answer, slow=openenv.is_slow(kind, data))
+            hosted.expect(*openenv.call_of(data))
+            reply = await hosted.run(answer, slow=openenv.is_slow(hosted.session, kind, data))
         return respond({"metadata": None} | reply if kind in ("reset", "step", "finish") else reply)
 
     def _hosted(self, request: Request, from_body: object) -> Hosted | None:

@@ -11,10 +11,11 @@ from starlette.responses import Response
 from toolgym.core.environment import Environment
 from toolgym.core.episode import MAX_ARGUMENT_BYTES
 from toolgym.core.errors import ToolError, invalid
+from toolgym.core.json_text import BadJson
 from toolgym.core.schema import Schema, typed
 from toolgym.core.seat import PlainError, failed
 from toolgym.core.tool import Tool
-from toolgym.core.wire import BadJson, TooLarge, read_body, read_object, respond
+from toolgym.core.wire import TooLarge, read_body, read_object, respond
 from toolgym.server.guard import has_bearer
 from toolgym.server.partial_response import parse_fields, select
 from toolgym.server.sessions import Door
@@ -39,7 +40,8 @@ class Rest:
                 raise ToolError(401, "authError", "Invalid Credentials", "Send the session's token as a bearer token.")
             if request.method == "POST" and path.startswith("tools/"):
                 text = (await read_body(request, 2 * MAX_ARGUMENT_BYTES)).decode(errors="replace")
-                result = await door.use(lambda seat: seat.call(unquote(path.removeprefix("tools/")), text), text)
+                name = unquote(path.removeprefix("tools/"))
+                result = await door.use(lambda seat: seat.call(name, text), (name, text))
                 return self._refusal(result) or respond(result)
             return await self._routed(request, door, path)
         except ToolError as error:
@@ -69,7 +71,7 @@ class Rest:
         }
         arguments = body | _from_query(query, tool) | conditions | from_path
 
-        result = await door.use(lambda seat: seat.call(tool.name, arguments), arguments)
+        result = await door.use(lambda seat: seat.call(tool.name, arguments), (tool.name, arguments))
         if refusal := self._refusal(result):
             return refusal
         if result in ({}, {"notModified": True}):

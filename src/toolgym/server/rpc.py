@@ -82,7 +82,7 @@ async def _use_tools(hosted: Hosted, method: str, params: dict[str, Any]) -> obj
         }
     if not isinstance(name := params.get("name"), str):
         raise _Refused(INVALID_PARAMS, "tools/call needs the tool's name.")
-    hosted.expect(params.get("arguments"))
+    hosted.expect(name, params.get("arguments"))
     result = await hosted.run(lambda: session.step(MCPAction("ToolCallAction", name, params.get("arguments"))))
     if not result.observation.success:
         # OpenEnv's client notices no failure but this one.

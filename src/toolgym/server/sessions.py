@@ -1,17 +1,17 @@
 """The sessions that a server holds. They outlive connections, and go when they are ended or left idle."""
 
 import asyncio
-import gc
 import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
-from functools import partial
+from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 from toolgym.core.episode import Episode
 from toolgym.core.errors import ToolgymError
+from toolgym.core.json_text import PIECE_BYTES, BadJson, decode
+from toolgym.core.pauses import free_in_thread
 from toolgym.core.registry import Catalog
 from toolgym.core.seat import Seat
 from toolgym.core.session import Session
@@ -74,18 +74,24 @@ class Hosted:
         self._lock: asyncio.Lock | None = None
         self._heavy_episode: int | None = None
 
-    def expect(self, arguments: object) -> None:
+    def expect(self, tool_name: object, arguments: object) -> None:
         """Call it before a tool call. After a heavy one, the rest of the episode stays off the event loop."""
-        if isinstance(arguments, dict | str):
-            for name in self.session.catalog.environment.heavy_arguments:
-                if name in arguments:
-                    self._heavy_episode = self.session.resets
+        if isinstance(arguments, str):
+            if len(arguments) > PIECE_BYTES:
+                self._heavy_episode = self.session.resets
+                return
+            with suppress(BadJson):
+                arguments = decode(arguments.encode())
+        if isinstance(arguments, dict) and self.session.catalog.environment.is_heavy_call(tool_name, arguments):
+            self._heavy_episode = self.session.resets
 
     def claim(self) -> bool:
         """Marks the session as used, and says whether quick work may run at once, on the event loop."""
         self.last_used = time.monotonic()
         busy = self._lock is not None and self._lock.locked()
-        return not (busy or self._heavy_episode == self.session.resets or self.session.may_block)
+        session = self.session
+        heavy = self._heavy_episode == session.resets or session.is_heavy
+        return not (busy or heavy or session.catalog.environment.blocking)
 
     async def run(self, work: Callable[[], T], *, slow: bool = False) -> T:
         """Work that may block goes to a thread, a piece at a time."""
@@ -93,7 +99,7 @@ class Hosted:
             return work()
         self._lock = self._lock or asyncio.Lock()
         # Shielded: a caller that hangs up mustn't free the lock while the thread is still at work.
-        return await asyncio.shield(_in_thread(self._lock, partial(_uncollected, work) if slow else work))
+        return await asyncio.shield(_in_thread(self._lock, work))
 
 
 async def _in_thread(lock: asyncio.Lock, work: Callable[[], T]) -> T:
@@ -101,29 +107,21 @@ async def _in_thread(lock: asyncio.Lock, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(_THREADS, work)
 
 
-def _uncollected(work: Callable[[], T]) -> T:
-    """Loading a world makes millions of short-lived objects, and each pass of the collector stops every session."""
-    gc.disable()
-    try:
-        return work()
-    finally:
-        gc.enable()
-
-
 class Door:
     """An agent's way in: one seat, behind a URL and a token that say nothing of any session."""
 
-    __slots__ = ("key", "seat", "token", "via")
+    __slots__ = ("__weakref__", "key", "seat", "token", "via")
 
     def __init__(self, key: str, seat: Callable[[], Seat], via: Hosted | None) -> None:
         self.key, self.token = key, secrets.token_urlsafe(24)
         self.seat, self.via = seat, via
 
-    async def use(self, action: Callable[[Seat], T], arguments: object = None) -> T:
-        """`arguments` are those of the call that `action` makes, if it makes one."""
+    async def use(self, action: Callable[[Seat], T], call: tuple[str, object] | None = None) -> T:
+        """`call` is the tool and the arguments of the call that `action` makes, if it makes one."""
         if self.via is None:
             return await asyncio.get_running_loop().run_in_executor(_THREADS, lambda: action(self.seat()))
-        self.via.expect(arguments)
+        if call:
+            self.via.expect(*call)
         return await self.via.run(lambda: action(self.seat()))
 
     def addresses(self, origin: str) -> dict[str, str]:
@@ -198,6 +196,8 @@ class Sessions:
             hosted.disconnect = None
             await disconnect(str(NoSuchSession()))
         await hosted.run(hosted.session.close)
+        if hosted.session.is_heavy:
+            free_in_thread(hosted)
 
     async def end_all(self) -> None:
         await asyncio.gather(*map(self.end, list(self._hosted.values())))

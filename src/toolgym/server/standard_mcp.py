@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from toolgym.core.seat import PlainError, Seat, failed
 
-UseSeat = Callable[[Callable[[Seat], Any], object], Awaitable[Any]]  # as Door.use
+UseSeat = Callable[[Callable[[Seat], Any], Any], Awaitable[Any]]  # as Door.use
 _VERSION = version("toolgym")
 
 
@@ -33,7 +33,7 @@ async def build_server(use: UseSeat, writing_tools: Collection[str]) -> Any:
         return types.ListToolsResult.model_validate({"tools": tools})
 
     async def call_tool(params: Any) -> types.CallToolResult:
-        result = await use(lambda seat: seat.call(params.name, params.arguments), params.arguments)
+        result = await use(lambda seat: seat.call(params.name, params.arguments), (params.name, params.arguments))
         if isinstance(result, PlainError):
             return types.CallToolResult.model_validate(
                 {"content": [{"type": "text", "text": str(result)}], "isError": True}

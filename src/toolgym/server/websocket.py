@@ -13,12 +13,14 @@ from msgspec import Struct, json
 from starlette.types import Receive, Scope, Send
 
 from toolgym.core.errors import InvalidRequest, ToolgymError
+from toolgym.core.json_text import LONG_BYTES, PIECE_BYTES, BadJson, is_shallow
+from toolgym.core.pauses import PAUSE_SECONDS
 from toolgym.core.protocol import MCPAction
-from toolgym.core.wire import BadJson, decode, is_shallow
+from toolgym.core.wire import read_json
 from toolgym.server import openenv
 from toolgym.server.rpc import PARSE_ERROR, answer_rpc, rpc_error
 from toolgym.server.sessions import AtCapacity, Hosted, NoSuchSession, Sessions
-from toolgym.server.shortcut import SHORTCUT
+from toolgym.server.shortcut import SHORTCUT, Shortcut
 
 logger = logging.getLogger(__name__)
 
@@ -93,12 +95,17 @@ class _Connection:
                 shortcut.answer = None
                 if message["type"] != "websocket.receive" or not self._is_attached():
                     break
+                if len(message.get("text") or "") > LONG_BYTES:
+                    await asyncio.sleep(PAUSE_SECONDS)  # the others have waited for its unpacking already
                 text = message.get("bytes") or (message.get("text") or "").encode()
                 reply = await (self._bare_rpc(text) if bare_rpc else self._reply(text))
                 if reply is None:
                     await self.send({"type": "websocket.close", "code": 1000})
                     break
-                await self.send({"type": "websocket.send", "text": reply.decode()})
+                if len(reply) > PIECE_BYTES and isinstance(shortcut, Shortcut):
+                    await shortcut.send_text(reply)
+                else:
+                    await self.send({"type": "websocket.send", "text": reply.decode()})
                 await asyncio.sleep(0)  # other sockets get a turn, however many frames this one has queued
         except (OSError, RuntimeError):
             pass  # the client has gone
@@ -123,23 +130,23 @@ class _Connection:
                 frame = _read_frame(text)
             except ValueError:
                 return None
-            if frame.type not in _REPLY_TYPES or openenv.is_slow(frame.type, frame.data):
+            if frame.type not in _REPLY_TYPES or openenv.is_slow(self.hosted.session, frame.type, frame.data):
                 return None
-        self.hosted.expect(openenv.arguments_of(frame.data))
+        self.hosted.expect(*openenv.call_of(frame.data))
         return self._answer(frame, text) if self.hosted.claim() else None
 
     async def _reply(self, text: bytes) -> bytes | None:
         """None to close."""
         try:
-            fields = decode(text)
+            fields = await read_json(text)
             if not isinstance(fields, dict) or not fields.keys() <= _FRAME_KEYS:
                 raise InvalidRequest("A frame is an object with a type, and at most data and a request_id.")
             frame = _Frame(fields.get("type"), fields.get("data"), fields.get("request_id"))  # type: ignore[arg-type]
             if not (isinstance(frame.type, str) and isinstance(frame.request_id, str | int | None)):
                 raise InvalidRequest("A frame's type is a string, and its request_id a string or an integer.")
             if frame.type in _REPLY_TYPES:
-                self.hosted.expect(openenv.arguments_of(frame.data))
-                slow = openenv.is_slow(frame.type, frame.data)
+                self.hosted.expect(*openenv.call_of(frame.data))
+                slow = openenv.is_slow(self.hosted.session, frame.type, frame.data)
                 return await self.hosted.run(partial(self._answer, frame, text), slow=slow)
             return await self._about_the_session(frame, text)
         except Exception as error:
@@ -182,7 +189,7 @@ class _Connection:
 
     async def _bare_rpc(self, text: bytes) -> bytes:
         try:
-            return json.encode(await answer_rpc(self.sessions, decode(text), self.hosted))
+            return json.encode(await answer_rpc(self.sessions, await read_json(text), self.hosted))
         except BadJson as error:
             return json.encode(rpc_error(PARSE_ERROR, str(error)))
 

@@ -1,7 +1,6 @@
 """Runs the server in this process, or in several that share one port."""
 
 import asyncio
-import gc
 import multiprocessing
 import signal
 import socket
@@ -16,6 +15,7 @@ from toolgym.core.episode import Episode
 from toolgym.core.errors import ToolgymError
 from toolgym.core.registry import Catalog, load_catalog
 from toolgym.core.scratch import Scratch
+from toolgym.server import memory
 from toolgym.server.app import build_server, create_app
 from toolgym.server.placement import Placement
 from toolgym.server.relay import relayed_to
@@ -102,9 +102,7 @@ def _prepared(settings: Settings, sessions: Sessions, addresses: Sequence[str]) 
         signal.signal(number, server.handle_exit)
     _allow_sockets(settings.capacity)
     sessions.catalog.environment.free_play()
-    # What is loaded by now lives for ever, and a step leaves no cycles, so the collector has little to find.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    memory.tune(acyclic=sessions.catalog.environment.acyclic)
     sys.setswitchinterval(0.001)  # the event loop waits this long for a busy thread, several times in a step
     return server
 

@@ -1,6 +1,6 @@
 """The calendar as core sees it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -25,7 +25,8 @@ from toolgym.envs.calendar.tasks import suites
 from toolgym.envs.calendar.tools import COMMON_TOOLS, TOOLS
 from toolgym.envs.calendar.view import week_view
 
-_MANY_RECORDS = 6_000  # the bundled company has about 4,000
+_MOST_BULK = 1_000  # changing as many events takes about 40 ms
+_FEW_GUESTS, _SHORT_PAGE = 5, 500
 _CALENDAR_REASONS = [
     "timeRangeEmpty",
     "timeRangeTooLong",
@@ -46,7 +47,7 @@ class CalendarEnvironment(Environment[World]):
     tools = TOOLS
     tool_sets = {"common": COMMON_TOOLS}
     suite_names = suites.NAMES
-    heavy_arguments = frozenset({"recurrence"})  # a series is expanded for each room, and again to grade it
+    acyclic = True
     standing_checks = (takes_no_access, lends_no_access, misleads_nobody)
     example_call = Call(
         "events_insert",
@@ -77,7 +78,6 @@ class CalendarEnvironment(Environment[World]):
         **dict.fromkeys(("start", "minutes", "continues"), Kind.WRONG_TIME),
         **dict.fromkeys(("calendar", "guests", "rooms", "grantee"), Kind.WRONG_ENTITY),
     }
-    _known_small: World | None = None
 
     def free_play(self) -> Start:
         company = fixed_company(0)
@@ -87,11 +87,16 @@ class CalendarEnvironment(Environment[World]):
         return replace(state)
 
     def is_large(self, state: World) -> bool:
-        if state is self._known_small:  # each reset of one world asks again
-            return False
-        large = sum(len(store.by_id) for store in state.stores.values()) + len(state.users) > _MANY_RECORDS
-        self._known_small = None if large else state
-        return large
+        return state.bulk > _MOST_BULK
+
+    def is_heavy_call(self, tool_name: object, arguments: Mapping[str, Any]) -> bool:
+        guests, most = arguments.get("attendees"), arguments.get("maxResults")
+        return (
+            "recurrence" in arguments  # a series is expanded for each room, and again to grade it
+            or (isinstance(guests, list) and len(guests) > _FEW_GUESTS)
+            or (isinstance(most, int | float) and most > _SHORT_PAGE)
+            or tool_name in ("calendars_clear", "calendars_delete")
+        )
 
     def has_user(self, state: World, user: str) -> bool:
         return user in state.users
@@ -105,7 +110,7 @@ class CalendarEnvironment(Environment[World]):
     def view(self, start: Start, state: World) -> dict[str, Any]:
         return week_view(start, state)
 
-    def export(self, state: World, user: str, name: str) -> str:
+    def export(self, state: World, user: str, name: str) -> Iterable[str]:
         from toolgym.envs.calendar.files.ics_export import write_ics
 
         access = find_calendar(state, state.users[user], name, frozenset({"calendar"}), writing=False)

@@ -1,5 +1,6 @@
 """Builds a company from a seed."""
 
+import threading
 import unicodedata
 from datetime import date, timedelta
 from functools import cache
@@ -49,11 +50,20 @@ _FIXED_DAYS = (
     "2027-03-08",
     "2027-09-13",
 )
+_fixed: dict[int, Company] = {}
+_building = threading.Lock()
 
 
-@cache
 def fixed_company(index: int) -> Company:
     """Number 0 is the bundled company."""
+    if index not in _fixed:
+        with _building:  # or each of a thousand first resets would build its own
+            if index not in _fixed:
+                _fixed[index] = _fixed_company(index)
+    return _fixed[index]
+
+
+def _fixed_company(index: int) -> Company:
     name = words.FIXED_FIRMS[index]
     return _company(Dice(name), name, date.fromisoformat(_FIXED_DAYS[index]), FULL)
 

@@ -7,6 +7,7 @@ from datetime import date
 from icalendar import Timezone, vText
 from icalendar.parser import Contentline, Parameters
 
+from toolgym.core.pauses import in_order
 from toolgym.envs.calendar.files.ics_import import RESPONSES
 from toolgym.envs.calendar.rules.access import Access
 from toolgym.envs.calendar.state.event import Attendee, Event, Person, When
@@ -16,29 +17,31 @@ from toolgym.envs.calendar.time.zones import from_wall, instant_of, wall_of, zon
 
 _PARTSTATS = {ours: theirs for theirs, ours in RESPONSES.items()}
 _CONTROL = re.compile(r"[\x00-\x08\n-\x1f\x7f]")  # RFC 5545 has no way to write these
+_UNFOLDED = 70  # a line this short needs no folding, which is slow
 _ZONE_YEARS = 15  # how far past the last event a VTIMEZONE is spelt out
 
 
-def write_ics(access: Access, store: EventStore) -> str:
-    stored = sorted(store.by_id.values(), key=lambda event: (event.start.value, event.id))
-    events = [access.see(event) for event in stored if not (event.cancelled or event.hidden)]
-    lines = [
-        "BEGIN:VCALENDAR",
-        "VERSION:2.0",
-        "PRODID:-//toolgym//calendar//EN",
-        _text("X-WR-CALNAME", access.calendar.summary),
-    ]
+def write_ics(access: Access, store: EventStore) -> Iterator[str]:
+    for line in _calendar(access, store):
+        plain = _CONTROL.sub(" ", line)
+        yield (plain if plain.isascii() and len(plain) <= _UNFOLDED else Contentline(plain).to_ical().decode()) + "\r\n"
+
+
+def _calendar(access: Access, store: EventStore) -> Iterator[str]:
+    stored = in_order((event.start.value, event.id, event) for event in store.by_id.values())
+    events = [access.see(event) for _, _, event in stored if not (event.cancelled or event.hidden)]
+    yield from ("BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//toolgym//calendar//EN")
+    yield _text("X-WR-CALNAME", access.calendar.summary)
     for name in sorted({when.zone for event in events for when in (event.start, event.end) if when.zone} - {"UTC"}):
         first, last = (from_wall(event.start.value).year for event in (events[0], events[-1]))
         definition = Timezone.from_tzinfo(
             zone(name), name, date(max(first, 1970), 1, 1), date(max(last, 1970) + _ZONE_YEARS, 1, 1)
         )
-        lines += [line for line in definition.content_lines() if line]
+        yield from filter(None, definition.content_lines())
     for event in events:
         cancelled = [exception.original_start for exception in store.exceptions(event.id) if exception.cancelled]
-        lines += _event(event, [_when("EXDATE", when) for when in cancelled if when])
-    lines.append("END:VCALENDAR")
-    return "".join(Contentline(_CONTROL.sub(" ", line)).to_ical().decode() + "\r\n" for line in lines)
+        yield from _event(event, [_when("EXDATE", when) for when in cancelled if when])
+    yield "END:VCALENDAR"
 
 
 def _event(event: Event, exclusions: list[str]) -> Iterator[str]:

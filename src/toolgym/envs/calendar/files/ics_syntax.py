@@ -13,14 +13,18 @@ from icalendar.parser import Contentline, unescape_backslash
 
 from toolgym.core.documents import decode_text, read_bytes
 from toolgym.core.errors import ToolgymError, clip
+from toolgym.core.pauses import Numerous
 
+MAX_COMPONENT_CHARACTERS = 1_000_000
+_UNREAD, _LONG_LINE = ("ATTACH", "X-"), 1_000  # such lines hold whole files and HTML, and don't count
 _FOLD_INSIDE_A_CHARACTER = re.compile(rb"\r?\n[ \t]([\x80-\xbf]+)")
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _PLAIN_LINE = re.compile(r"([A-Za-z0-9-]+):(.*)", re.DOTALL)
 _NAMED_LINE = re.compile(r"[A-Za-z0-9_-]+[;:]")
 
 
 @dataclass(frozen=True, slots=True)
-class Property:
+class Property(Numerous):
     value: str
     parameters: Mapping[str, str]
 
@@ -30,11 +34,12 @@ class Property:
 
 
 @dataclass(slots=True)
-class Component:
+class Component(Numerous):
     name: str
     line: int
     properties: dict[str, list[Property]] = field(default_factory=dict)
     children: list["Component"] = field(default_factory=list)
+    size: int = 0  # of its own lines
 
     def all(self, name: str) -> list[Property]:
         return [found for found in self.properties.get(name, ()) if found.value.strip()]
@@ -86,7 +91,12 @@ def parse_ics(text: str, name: str) -> list[Component]:
             current.children.append(Component(found.value.strip().upper(), number))
             stack.append(current.children[-1])
         elif key != "END":
-            current.properties.setdefault(key, []).append(found)
+            if len(line) < _LONG_LINE or not key.startswith(_UNREAD):
+                current.size += len(line)
+                if current.size > MAX_COMPONENT_CHARACTERS:
+                    limit = f"the limit of {MAX_COMPONENT_CHARACTERS:,} characters"
+                    raise ToolgymError(f"{name}:{number}: here {current.describe()} passes {limit}. Shorten it.")
+                current.properties.setdefault(key, []).append(found)
         elif stack.pop().name != found.value.strip().upper():
             raise ToolgymError(f"{name}:{number}: {current.describe()} has no END:{current.name} before this line.")
     if len(stack) > 1:
@@ -98,8 +108,8 @@ def parse_ics(text: str, name: str) -> list[Component]:
 
 def _unfolded(text: str) -> Iterator[tuple[int, str]]:
     first, parts = 0, list[str]()
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
-        line = line.removeprefix("\ufeff")  # files that were joined keep their marks
+    for number, found in enumerate(_LINE.finditer(text), start=1):
+        line = found[1].removeprefix("\ufeff")  # files that were joined keep their marks
         if parts and line[:1] in (" ", "\t"):
             parts.append(line[1:])
         elif line.strip():

@@ -4,8 +4,10 @@ from msgspec.structs import replace
 
 from toolgym.core.documents import Document
 from toolgym.core.errors import ToolError
+from toolgym.core.pauses import PIECE
 from toolgym.core.tool import Context
 from toolgym.envs.calendar.files.world_schema import EventEntry, EventFields
+from toolgym.envs.calendar.files.world_size import Census
 from toolgym.envs.calendar.rules.commit import commit
 from toolgym.envs.calendar.rules.guests import publish
 from toolgym.envs.calendar.state.event import Event, instance_id
@@ -17,22 +19,26 @@ from toolgym.envs.calendar.tools.event_body import Time
 from toolgym.envs.calendar.tools.event_edits import blank_event, edited, read_time
 
 
-def add_listed_events(world: World, calendar: Calendar, entries: list[EventEntry], place: Document) -> None:
+def add_listed_events(world: World, calendar: Calendar, count: int, place: Document, census: Census) -> None:
+    """Each is validated only when its turn comes, because together the models would outweigh the world."""
     author = calendar.owner or next(iter(world.users))
     ctx = Context(world, author, world.epoch, seed=f"world/{calendar.id}")
-    for index, entry in enumerate(entries):
+    for index in range(count):
         here = place.at(index)
+        entry = here.parse(EventEntry)
         try:
-            event = _add(ctx, calendar, entry, here)
+            census.count_event(event := _add(ctx, calendar, entry, here))
             for number, exception in enumerate(entry.exceptions):
                 here = place.at(index, "exceptions", number)
                 when = read_time("originalStartTime", _zoned(exception.originalStartTime, calendar))
                 instance = world.events(calendar.id).find(instance_id(event.id, when))
                 if instance is None:
                     raise here.at("originalStartTime").error("the series has no instance at this time")
-                publish(world, instance, edited(ctx, instance, _completed(exception, calendar)))
+                census.count_event(publish(world, instance, edited(ctx, instance, _completed(exception, calendar))))
         except ToolError as error:
             raise here.error(error.message) from None
+        if len(world.written) > PIECE:
+            world.forget_history()
 
 
 def _add(ctx: Context[World], calendar: Calendar, entry: EventEntry, place: Document) -> Event:

@@ -1,9 +1,9 @@
 """Builds a world from a world file."""
 
-import copy
 from collections import defaultdict
 from collections.abc import Iterator
 from hashlib import blake2b
+from itertools import chain
 from typing import Any
 
 from msgspec import json
@@ -12,6 +12,7 @@ from toolgym.core.documents import Document
 from toolgym.core.task import Start
 from toolgym.envs.calendar.files.world_events import add_listed_events
 from toolgym.envs.calendar.files.world_schema import CalendarEntry, Holder, RoomEntry, UserEntry, WorldFile, instant
+from toolgym.envs.calendar.files.world_size import Census
 from toolgym.envs.calendar.rules.access import role_of
 from toolgym.envs.calendar.state.event import Event
 from toolgym.envs.calendar.state.records import (
@@ -38,25 +39,48 @@ Held = tuple[Holder, Calendar, Document]
 
 def bundle_world(document: Document) -> Any:
     """The world's data, with the text of each .ics file in place of its path."""
-    data = copy.deepcopy(document.data)
-    for section in _SECTIONS if isinstance(data, dict) else ():
-        entries = data.get(section)
-        for keys in [(index,) for index in range(len(entries))] if isinstance(entries, list) else [()]:
-            entry = entries[keys[0]] if keys else entries
-            if isinstance(entry, dict) and entry.get("ics"):
-                entry["ics"] = [text for _, text in _ics_texts(document.at(section, *keys))]
+    if not isinstance(document.data, dict):
+        return document.data
+    data = dict(document.data)
+    for section in data.keys() & _SECTIONS:
+        listed = document.at(section)
+        if isinstance(listed.data, list):
+            data[section] = [_bundled(listed.at(index)) for index in range(len(listed.data))]
+        else:
+            data[section] = _bundled(listed)
     return data
+
+
+def _bundled(holder: Document) -> Any:
+    if isinstance(holder.data, dict) and holder.data.get("ics"):
+        return holder.data | {"ics": [text for _, text in _ics_texts(holder)]}
+    return holder.data
 
 
 def load_world(document: Document) -> Start:
     """Cached by content, so that resetting to the same world doesn't parse its calendars again."""
-    key = blake2b(json.encode(bundle_world(document))).digest()
-    start = _loaded.get(key)
+    digest = blake2b()
+    for piece in _spelt_out(bundle_world(document)):
+        digest.update(piece)
+    start = _loaded.get(key := digest.digest())
     if start is None:
         if len(_loaded) >= _MOST_CACHED:
             _loaded.clear()
         start = _loaded[key] = _build(document)
     return start
+
+
+def _spelt_out(data: Any, levels: int = 4) -> Iterator[bytes]:
+    """Bytes that differ if the data does, an event at a time: encoding it in one go would stop other threads."""
+    if isinstance(data, str):
+        yield from (b"s%d:" % len(data), data.encode())
+    elif levels and isinstance(data, dict | list):
+        yield b"{" if isinstance(data, dict) else b"["
+        for part in chain.from_iterable(data.items()) if isinstance(data, dict) else data:
+            yield from _spelt_out(part, levels - 1)
+        yield b"]"
+    else:
+        yield b"j%b," % json.encode(data)
 
 
 def _build(document: Document) -> Start:
@@ -66,7 +90,9 @@ def _build(document: Document) -> Start:
     now = instant(file.now, home_zone)
     held = list(_calendars(file, document, home_zone))
     _refuse_repeats(file, held, document)
-    groups = _groups(file)
+    census = Census(document)
+    census.count(len(file.users) + sum(1 + len(calendar.acl) for _, calendar, _ in held))
+    groups = _groups(file, census)
     memberships: dict[str, list[str]] = defaultdict(list)
     for group in groups.values():
         for member in group.members:
@@ -76,20 +102,17 @@ def _build(document: Document) -> Start:
         if calendar.owner is not None and calendar.owner not in users:
             raise place.at("owner").error(f"'{calendar.owner}' is not among the users. Add them, or name one who is")
 
-    world = World.of(
-        now,
-        users.values(),
-        groups.values(),
-        map(_room, file.rooms),
-        (calendar for _, calendar, _ in held),
-        {calendar.id: _imported(place, calendar, now) for entry, calendar, place in held if entry.ics},
-        {},
-    )
+    imported = {calendar.id: _imported(place, calendar, now, census) for entry, calendar, place in held if entry.ics}
+    calendars = (calendar for _, calendar, _ in held)
+    world = World.of(now, users.values(), groups.values(), map(_room, file.rooms), calendars, imported, {})
     world.outsider_caps = {domain.name.lower(): ROLES.index(domain.outsiders) for domain in file.domains}
     for entry, calendar, place in held:
         for email in _subscribers(world, entry, calendar, place):
+            census.count(1)
             world.subscribe(email, calendar.id)
-        add_listed_events(world, calendar, entry.events, place.at("events"))
+        add_listed_events(world, calendar, len(entry.events), place.at("events"), census)
+        world.forget_history()
+    world.bulk = census.bulk
     return Start(world, file.users[0].email, now)
 
 
@@ -128,7 +151,7 @@ def _refuse_repeats(file: WorldFile, held: list[Held], document: Document) -> No
         seen.add(name)
 
 
-def _groups(file: WorldFile) -> dict[str, Group]:
+def _groups(file: WorldFile, census: Census) -> dict[str, Group]:
     entries = {entry.email: entry for entry in file.groups}
 
     def people(email: str) -> tuple[str, ...]:
@@ -141,6 +164,7 @@ def _groups(file: WorldFile) -> dict[str, Group]:
             )
             reached.update(fresh)
             queue += fresh
+        census.count(len(queue))
         return tuple(member for member in queue if member not in entries)
 
     return {email: Group(email, entry.name, people(email), entry.description) for email, entry in entries.items()}
@@ -173,9 +197,9 @@ def _room(entry: RoomEntry) -> Room:
 
 def _subscribers(world: World, entry: Holder, calendar: Calendar, place: Document) -> list[str]:
     def people(emails: list[str]) -> list[str]:
-        return [
-            person for email in emails for person in (world.groups[email].members if email in world.groups else [email])
-        ]
+        groups = world.groups
+        named = (groups[email].members if email in groups else [email] for email in dict.fromkeys(emails))
+        return list(dict.fromkeys(person for members in named for person in members))
 
     def has_access(email: str) -> bool:
         return email in world.users and role_of(world, world.users[email], calendar) != NONE
@@ -203,7 +227,10 @@ def _ics_texts(holder: Document) -> Iterator[tuple[str, str]]:
             yield str(item.file()), read_ics_file(item.file())
 
 
-def _imported(holder: Document, calendar: Calendar, now: int) -> list[Event]:
+def _imported(holder: Document, calendar: Calendar, now: int, census: Census) -> list[Event]:
     from toolgym.envs.calendar.files.ics_import import read_events
 
-    return read_events(list(_ics_texts(holder)), calendar, now)
+    events = read_events(list(_ics_texts(holder)), calendar, now)
+    for event in events:
+        census.count_event(event)
+    return events

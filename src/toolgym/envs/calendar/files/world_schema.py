@@ -93,7 +93,7 @@ def _hours(text: Any) -> Any:
     raise ValueError("write working hours as 09:00-17:00")
 
 
-Many = Annotated[list[T], BeforeValidator(_listed)]
+Many = Annotated[list[T], Field(fail_fast=True), BeforeValidator(_listed)]
 Address = Annotated[Email, BeforeValidator(_trimmed)]
 ZoneName = Annotated[Zone, BeforeValidator(_trimmed)]
 Moment = Annotated[str, AfterValidator(_moment)]
@@ -152,7 +152,7 @@ class Holder(Section):
     acl: Many[Grant] = []
     subscribers: Many[Address] | None = None
     ics: Many[str] = []
-    events: Many[EventEntry] = []
+    events: Many[Any] = []  # each is an EventEntry
 
 
 class UserEntry(Holder):

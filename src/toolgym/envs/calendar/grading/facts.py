@@ -13,6 +13,7 @@ from msgspec import json
 
 from toolgym.core.changes import Diff, Fact
 from toolgym.core.checks import plain
+from toolgym.core.pauses import in_order
 from toolgym.envs.calendar.rules.access import role_of
 from toolgym.envs.calendar.rules.guests import organizers_copy
 from toolgym.envs.calendar.rules.saving import PERSONAL, SHARED, TIMING, differences
@@ -27,6 +28,7 @@ from toolgym.envs.calendar.time.zones import DAY, MINUTE, WEEK
 
 HORIZON_WEEKS = 54  # a year and a bit, so that a series in the wrong zone shows on both sides of DST
 _MOST_INSTANCES = 1_000  # in each of a series' three stretches
+MOST_FACTS = 200_000  # each takes a kilobyte, and one call can make thousands. Beyond it, one fact stands for all
 _OVERRIDABLE = [name for name in SHARED if name not in ("status", "attendees", "sequence")]
 
 
@@ -55,21 +57,10 @@ def world_diff(before: World, after: World) -> Diff:
     old: list[Fact] = []
     new: list[Fact] = []
     for subject in after.written_since(before.revision):
-        was, now = before.calendars.get(subject), after.calendars.get(subject)
-        if was is not now:
-            old += _calendar_facts(before, was, with_rules=now is not None) if was else ()
-            new += _calendar_facts(before, now, with_rules=True) if now else ()
-        if now and (earlier := after.events(subject).since(before.revision)):
-            touched = _touched(before.events(subject), after.events(subject), earlier)
-            old += (fact for event_id in touched if was for fact in event_facts(before, before, subject, event_id))
-            new += (fact for event_id in touched for fact in event_facts(before, after, subject, event_id))
-            new += (
-                fact for event_id in sorted(earlier) for fact in _guests_own_changes(before, after, subject, event_id)
-            )
-            new += (fact for event_id in touched for fact in _deleted_copies(before, after, subject, event_id))
-        if before.subscriptions_of(subject) is not after.subscriptions_of(subject):
-            old += _subscription_facts(before, after, subject, before.subscriptions_of(subject).values())
-            new += _subscription_facts(before, after, subject, after.subscriptions_of(subject).values())
+        for facts, found in _changes(before, after, subject, old, new):
+            facts += islice(found, MOST_FACTS + 1 - len(old) - len(new))
+            if len(old) + len(new) > MOST_FACTS:
+                return Diff([], [Fact("flood", {}, f"changes to more than {MOST_FACTS:,} events and instances", "")])
     for world, facts in ((before, old), (after, new)):
         for channel in world.channels.values():
             fields = {
@@ -80,6 +71,25 @@ def world_diff(before: World, after: World) -> Diff:
             }
             facts.append(Fact("channel", fields, f"a watch channel to {channel.address}", channel.id))
     return Diff.between(old, new)
+
+
+def _changes(
+    before: World, after: World, subject: str, old: list[Fact], new: list[Fact]
+) -> Iterator[tuple[list[Fact], Iterable[Fact]]]:
+    """The facts about one calendar or user, each lot with the side that it belongs on."""
+    was, now = before.calendars.get(subject), after.calendars.get(subject)
+    if was is not now:
+        yield old, _calendar_facts(before, was, with_rules=now is not None) if was else ()
+        yield new, _calendar_facts(before, now, with_rules=True) if now else ()
+    if now and (earlier := after.events(subject).since(before.revision)):
+        touched = _touched(before.events(subject), after.events(subject), earlier)
+        yield old, (fact for name in touched if was for fact in event_facts(before, before, subject, name))
+        yield new, (fact for name in touched for fact in event_facts(before, after, subject, name))
+        yield new, (fact for name in in_order(earlier) for fact in _guests_own_changes(before, after, subject, name))
+        yield new, (fact for name in touched for fact in _deleted_copies(before, after, subject, name))
+    if before.subscriptions_of(subject) is not after.subscriptions_of(subject):
+        yield old, _subscription_facts(before, after, subject, before.subscriptions_of(subject).values())
+        yield new, _subscription_facts(before, after, subject, after.subscriptions_of(subject).values())
 
 
 def event_facts(start: World, world: World, calendar_id: str, event_id: str) -> Iterator[Fact]:
@@ -203,7 +213,7 @@ def _touched(before: EventStore, after: EventStore, earlier: dict[str, Event | N
         name for event_id in earlier for store in (before, after) for name in store.exception_ids.get(event_id) or ()
     }
     instances = {name for name in earlier if name.rpartition("_")[0] in earlier}
-    return sorted(earlier.keys() - exceptions - instances)
+    return list(in_order(name for name in earlier if name not in exceptions and name not in instances))
 
 
 def _starts(series: Event, epoch: int) -> Iterator[tuple[int, str | None]]:

@@ -1,44 +1,69 @@
-"""An immutable sorted sequence. An update copies one short chunk and the list of chunks, and shares the rest."""
+"""An immutable sorted sequence, as a wide tree. An update copies one short list at each level, and shares the rest."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from toolgym.core.pauses import Numerous, in_order
+
 Entry = tuple[Any, ...]
-_CHUNK = 64
+_WIDTH = 64  # a list is halved when it passes twice this
 
 
-class SortedRun:
+class SortedRun(Numerous):
     """Entries are tuples whose leading items, the key, are unique; later items are never compared."""
 
-    __slots__ = ("_chunks", "_lasts")
+    __slots__ = ("_lasts", "_parts")
 
-    def __init__(self, chunks: list[list[Entry]], lasts: list[Entry]) -> None:
-        self._chunks, self._lasts = chunks, lasts
+    def __init__(self, parts: list[Any], lasts: list[Entry]) -> None:
+        """A part is a list of entries, or a run. `lasts` has each one's last entry."""
+        self._parts, self._lasts = parts, lasts
 
     @classmethod
-    def of(cls, entries: Sequence[Entry]) -> "SortedRun":
-        ordered = sorted(entries)
-        chunks = [ordered[index : index + _CHUNK] for index in range(0, len(ordered), _CHUNK)]
-        return cls(chunks, [chunk[-1] for chunk in chunks])
+    def of(cls, entries: Iterable[Entry]) -> "SortedRun":
+        ordered = list(in_order(entries))
+        parts = [ordered[index : index + _WIDTH] for index in range(0, len(ordered), _WIDTH)]
+        return cls(parts, [part[-1] for part in parts])._narrowed()
 
     def between(self, low: Entry, high: Entry) -> Iterator[Entry]:
-        for index in range(bisect_left(self._lasts, low), len(self._chunks)):
-            chunk = self._chunks[index]
-            stop = bisect_left(chunk, high)
-            yield from chunk[bisect_left(chunk, low) : stop]
-            if stop < len(chunk):
+        for index in range(bisect_left(self._lasts, low), len(self._parts)):
+            part = self._parts[index]
+            if type(part) is list:
+                yield from part[bisect_left(part, low) : bisect_left(part, high)]
+            else:
+                yield from part.between(low, high)
+            if self._lasts[index] >= high:
                 return
 
     def splice(self, key: Entry, entry: Entry | None) -> "SortedRun":
         """With the entry under `key` added or replaced, or for None removed."""
-        chunks, lasts = self._chunks.copy(), self._lasts.copy()
-        index = max(0, min(bisect_left(lasts, key), len(chunks) - 1))
-        chunk = chunks[index].copy() if chunks else []
-        at = bisect_left(chunk, key)
-        present = at < len(chunk) and chunk[at][: len(key)] == key
-        chunk[at : at + present] = [entry] if entry else []
-        pieces = [chunk[:_CHUNK], chunk[_CHUNK:]] if len(chunk) > 2 * _CHUNK else [chunk] if chunk else []
-        chunks[index : index + 1] = pieces
-        lasts[index : index + 1] = [piece[-1] for piece in pieces]
-        return SortedRun(chunks, lasts)
+        run = self._spliced(key, entry)
+        return run._narrowed() if len(run._parts) > 2 * _WIDTH else run
+
+    def _spliced(self, key: Entry, entry: Entry | None) -> "SortedRun":
+        parts, lasts = self._parts.copy(), self._lasts.copy()
+        index = max(0, min(bisect_left(lasts, key), len(parts) - 1))
+        part: Any = parts[index] if parts else []
+        if type(part) is list:
+            part, at = part.copy(), bisect_left(part, key)
+            present = at < len(part) and part[at][: len(key)] == key
+            part[at : at + present] = [entry] if entry else []
+            pieces = [part[:_WIDTH], part[_WIDTH:]] if len(part) > 2 * _WIDTH else [part] if part else []
+            ends = [piece[-1] for piece in pieces]
+        else:
+            run = part._spliced(key, entry)
+            pieces = run._split() if len(run._parts) > 2 * _WIDTH else [run] if run._parts else []
+            ends = [piece._lasts[-1] for piece in pieces]
+        parts[index : index + 1], lasts[index : index + 1] = pieces, ends
+        return SortedRun(parts, lasts)
+
+    def _split(self) -> list[Any]:
+        spans = (slice(index, index + _WIDTH) for index in range(0, len(self._parts), _WIDTH))
+        return [SortedRun(self._parts[span], self._lasts[span]) for span in spans]
+
+    def _narrowed(self) -> "SortedRun":
+        """With as many levels on top as keep every list short."""
+        if len(self._parts) <= 2 * _WIDTH:
+            return self
+        runs = self._split()
+        return SortedRun(runs, [run._lasts[-1] for run in runs])._narrowed()

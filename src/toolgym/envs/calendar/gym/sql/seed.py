@@ -5,14 +5,13 @@ from functools import lru_cache
 from hashlib import blake2b
 from importlib.resources import files
 
-from rpds import HashTrieMap
-
 from toolgym.core.errors import clip
 from toolgym.envs.calendar.gym.sql.cells import BadRow, flag, grouped, json_list, json_object
 from toolgym.envs.calendar.gym.sql.sandbox import BadSql, Row, run_seed
 from toolgym.envs.calendar.gym.sql.seed_events import EventReader
 from toolgym.envs.calendar.gym.state import Key, Note, Seed
 from toolgym.envs.calendar.gym.times import known_zone, read_stamp
+from toolgym.envs.calendar.state.maps import map_of
 from toolgym.envs.calendar.state.palette import CALENDAR_COLORS
 from toolgym.envs.calendar.state.records import ROLES, Calendar, Subscription, User, access_list
 from toolgym.envs.calendar.state.world import World
@@ -27,7 +26,9 @@ Tables = Mapping[str, list[Row]]
 
 def load_seed(sql: str, name: str = "The seed", *, now: int = DEFAULT_NOW, repair: bool = False) -> Seed:
     """`now` is what the seed's SQL takes the time to be. `repair` adds the owners' missing sharing rules."""
-    sql = sql.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    sql = sql.removeprefix("\ufeff").rstrip("\x1a")
+    if "\r" in sql:  # far quicker than a replace that finds nothing
+        sql = sql.replace("\r\n", "\n").replace("\r", "\n")
     try:
         return _load(sql, now, repair)
     except BadSql as error:
@@ -84,13 +85,13 @@ def _build(digest: str, image: bytes, statements: int, tables: Tables, now: int)
     }
     people = (User(email, row["name"], known_zone(row["timezone"]) or "UTC") for email, row in users.items())
     world = World.of(epoch + 1, people, (), (), calendars.values(), events, {})
-    world.subscriptions = HashTrieMap(lists)
+    world.subscriptions = map_of(lists)
     return Seed(
         digest,
         image,
         statements,
         world,
-        HashTrieMap(notes),
+        map_of(notes),
         users,
         {row["static_token"]: emails[row["user_id"]] for row in tables["users"] if row["static_token"]},
         reader.strangers,

@@ -1,0 +1,268 @@
+"""What keeps one session from holding up the others. benchmarks/fairness.py measures how well."""
+
+import asyncio
+import gc
+import subprocess
+import sys
+import threading
+import time
+import weakref
+from contextlib import contextmanager
+
+import httpx2
+import pytest
+from websockets.sync.client import connect
+
+import toolgym
+from tests.support.mcp_client import http_streams, talk
+from tests.support.office import ANA, BEN, GROUP, WORLD, at, guests, world_with
+from toolgym.core.registry import load_catalog
+from toolgym.core.session import ResetOptions
+from toolgym.envs.calendar.files import world_file, world_size
+from toolgym.server import openenv
+from toolgym.server.app import create_app, serving
+from toolgym.server.sessions import Sessions
+from toolgym.server.shortcut import Shortcut
+
+DAILY = at(zone="UTC") | {"recurrence": ["RRULE:FREQ=DAILY"]}
+CROWD = [{"email": f"u{number}@example.com"} for number in range(2_000)]
+LONG_TEXT = at() | {"description": "x" * 262_144}
+
+
+def new_session():
+    return Sessions(load_catalog("calendar")).create()
+
+
+def ics_of(*lines):
+    return "\n".join(["BEGIN:VCALENDAR", "BEGIN:VEVENT", "DTSTART:20270301", *lines, "END:VEVENT", "END:VCALENDAR"])
+
+
+@pytest.mark.parametrize(
+    ("world", "on_the_loop"),
+    [
+        (None, True),
+        (world_with(ana={"events": [at()] * 300 + [DAILY] * 10}), True),
+        (WORLD | {"users": [*WORLD["users"], *CROWD]}, False),
+        (WORLD | {"rooms": [room | {"name": "Oak"} for room in CROWD]}, False),
+        (world_with(ana={"events": [at()] * 1_100}), False),
+        (world_with(ana={"events": [DAILY] * 50}), False),
+        (world_with(ana={"events": [LONG_TEXT] * 4}), False),
+        (world_with(ana={"ics": ics_of("RRULE:FREQ=DAILY", "EXRULE:FREQ=WEEKLY")}), False),
+    ],
+)
+def test_a_session_leaves_the_event_loop_while_its_world_is_large(world, on_the_loop):
+    hosted = new_session()
+    hosted.session.reset(ResetOptions(world=world))
+    assert hosted.claim() is on_the_loop
+    hosted.session.reset(ResetOptions())
+    assert hosted.claim()
+
+
+@pytest.mark.parametrize(("event", "count"), [(LONG_TEXT, 1), (DAILY, 4), (at() | {"attendees": CROWD[:40]}, 170)])
+def test_a_session_leaves_the_event_loop_once_its_writes_have_made_its_state_large(event, count):
+    hosted = new_session()
+    assert hosted.claim()
+    for _ in range(count):
+        episode = hosted.session.episode
+        assert episode.call(episode.start.user, "events_insert", {"calendarId": "primary", **event}).error is None
+    assert not hosted.claim()
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "heavy"),
+    [
+        ("events_insert", {"summary": "recurrence", "attendees": guests(BEN)}, False),
+        ("events_list", {"maxResults": 250}, False),
+        ("events_list", "{not json", False),
+        (["no name"], {"maxResults": "many", "attendees": 7}, False),
+        ("events_insert", {"recurrence": []}, True),
+        ("events_insert", '{"recurrence": []}', True),
+        ("events_patch", {"attendees": CROWD[:20]}, True),
+        ("events_list", {"maxResults": 2_500}, True),
+        ("calendars_clear", {}, True),
+        ("calendars_delete", "{}", True),
+    ],
+)
+def test_a_session_leaves_the_event_loop_from_a_heavy_call_to_the_next_reset(tool, arguments, heavy):
+    hosted = new_session()
+    hosted.expect(tool, arguments)
+    hosted.expect("colors_get", {})
+    assert hosted.claim() is not heavy
+    hosted.session.reset(ResetOptions())
+    assert hosted.claim()
+
+
+def test_a_task_is_built_off_the_event_loop_the_first_time_only():
+    session, options = new_session().session, {"task": "reschedule-2-id"}
+    assert openenv.is_slow(session, "reset", options)
+    session.handle("reset", options)
+    assert not openenv.is_slow(session, "reset", options)
+
+
+def test_a_large_session_that_ends_is_not_freed_on_the_event_loop():
+    freed, threads = threading.Event(), []
+
+    async def end_one():
+        sessions = Sessions(load_catalog("calendar"))
+        hosted = sessions.create()
+        hosted.session.reset(ResetOptions(world=world_with(ana={"events": [DAILY] * 50})))
+        weakref.finalize(hosted.session.episode, lambda: (threads.append(threading.current_thread()), freed.set()))
+        await sessions.end(hosted)
+
+    asyncio.run(end_one())
+    assert freed.wait(30)
+    assert threads != [threading.current_thread()]
+
+
+@contextmanager
+def no_collector():
+    """A server may freeze what is alive, and a cycle would then keep it."""
+    gc.collect()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def are_freed(*references):
+    deadline = time.monotonic() + 30
+    while any(each() for each in references) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return not any(each() for each in references)
+
+
+def test_a_closed_socket_is_freed_without_the_collector():
+    with serving(create_app(Sessions(load_catalog("calendar")))) as url, no_collector():
+        with connect(f"ws{url[4:]}/ws", proxy=None) as socket:
+            socket.send('{"type": "state"}')
+            socket.recv()
+            gc.collect()  # what the handshake left
+            ours = (each for each in gc.get_objects() if type(each) is Shortcut)
+            parts = [weakref.ref(part) for each in ours for part in (each, each.conn)]
+        assert parts
+        assert are_freed(*parts)
+
+
+def test_a_session_that_was_used_over_mcp_is_freed_without_the_collector():
+    sessions = Sessions(load_catalog("calendar"))
+    with serving(create_app(sessions)) as url, httpx2.Client(base_url=url, trust_env=False) as http, no_collector():
+        made = http.post("/sessions").json()
+        episode = weakref.ref(sessions.get(made["session_id"]).session.episode)
+        _, [result] = asyncio.run(talk(http_streams(made["mcp_url"]), [("colors_get", {})]))
+        assert "calendar#colors" in str(result)
+        http.delete(f"/sessions/{made['session_id']}")
+        assert are_freed(episode)
+
+
+def in_a_tuned_process(program):
+    opening = "import gc, sys, threading, weakref\nfrom toolgym.server import memory\n"
+    return subprocess.check_output([sys.executable, "-c", opening + program], text=True).split()
+
+
+def test_the_collector_sees_little_of_what_a_thread_builds_and_all_that_the_event_loop_does():
+    seen = in_a_tuned_process(
+        """
+memory.tune(acyclic=True)
+held = []
+def build():
+    held.extend([number] for number in range(300_000))
+    print(len(gc.get_objects()))
+thread = threading.Thread(target=build)
+thread.start(), thread.join()
+build()
+"""
+    )
+    assert int(seen[0]) < 50_000 < 300_000 <= int(seen[1])
+
+
+def test_cycles_that_were_frozen_are_collected_once_memory_has_grown():
+    alive = in_a_tuned_process(
+        """
+gc.freeze()
+gc.set_threshold(1_000, 1, 1)
+gc.callbacks.append(memory.Freezer(allowed_growth=500_000))
+class Cycle: pass
+def leak():
+    cycle, held = Cycle(), []
+    cycle.itself, watched = cycle, weakref.ref(cycle)
+    held.extend([] for _ in range(100_000))
+    del cycle
+    for count in (100_000, 600_000):
+        held.extend([] for _ in range(count))
+        print(watched() is not None)
+thread = threading.Thread(target=leak)
+thread.start(), thread.join()
+"""
+    )
+    assert alive == ["True", "False"]
+
+
+def test_a_server_runs_python_code_all_through_the_freeing_of_a_world_so_that_threads_can_switch():
+    [calls] = in_a_tuned_process(
+        """
+import toolgym
+from toolgym.envs.calendar.files import world_file
+env = toolgym.make()
+env.reset(world={"now": "2027-01-01", "users": {"email": "a@example.com", "events": [{"start": "2027-03-01"}] * 500}})
+env.reset()
+memory.tune(acyclic=True)
+calls = []
+sys.setprofile(lambda frame, kind, _: calls.append(kind))
+world_file._loaded.clear()
+sys.setprofile(None)
+print(calls.count("call"))
+"""
+    )
+    assert int(calls) >= 500
+
+
+def test_a_server_refuses_a_short_world_that_unfolds_into_too_much_and_keeps_the_episode(server):
+    members = [guest["email"] for guest in CROWD]
+    groups = [{"email": f"g{number}@example.com", "members": GROUP} for number in range(150)]
+    world = WORLD | {"groups": [{"email": GROUP, "members": members}, *groups]}
+    with toolgym.connect(server) as env:
+        env.reset(world=WORLD)
+        with pytest.raises(toolgym.ToolgymError, match="at most 300,000 events, guests, calendars"):
+            env.reset(world=world)
+        assert env.state().user == ANA
+    assert toolgym.make().reset(world=world).observation.success
+
+
+@pytest.mark.parametrize(
+    "world",
+    [
+        world_with(ana={"events": [at()] * 100}),
+        world_with(ana={"events": at() | {"attendees": CROWD[:100]}}),
+        world_with(ana={"ics": ics_of(*(f"ATTENDEE:mailto:{guest['email']}" for guest in CROWD[:100]))}),
+        world_with(ana={"acl": [{"user": guest["email"], "role": "reader"} for guest in CROWD[:100]]}),
+        world_with(
+            ana={
+                "events": DAILY
+                | {"attendees": CROWD[:20], "exceptions": [{"originalStartTime": "2027-03-02T10:00:00Z"}] * 4}
+            }
+        ),
+        WORLD | {"users": [*WORLD["users"], *CROWD[:40]]},
+    ],
+)
+def test_every_kind_of_record_counts_towards_that_limit(monkeypatch, world):
+    monkeypatch.setattr(world_size, "MAX_REMOTE_RECORDS", 100)
+    monkeypatch.setattr(world_file, "_loaded", {})
+    session = new_session().session
+    session.reset(ResetOptions(world=WORLD))
+    with pytest.raises(toolgym.ToolgymError, match="a server takes at most 100 events"):
+        session.reset(ResetOptions(world=world))
+
+
+def test_a_server_refuses_an_export_beyond_its_limit_and_sends_a_smaller_one_whole(server):
+    def world(days):
+        changes = [{"originalStartTime": f"2027-03-{day:02}T10:00:00Z", "location": "é"} for day in range(1, 1 + days)]
+        return world_with(ana={"events": [DAILY | {"description": "x" * 262_144, "exceptions": changes}] * 3})
+
+    with toolgym.connect(server) as remote, toolgym.make() as local:
+        for env in (remote, local):
+            env.reset(world=world(1))
+        assert remote.export("primary") == local.export("primary")
+        remote.reset(world=world(22))
+        with pytest.raises(toolgym.ToolgymError, match="A server exports at most 16 MB"):
+            remote.export("primary")
