@@ -103,7 +103,7 @@ def largest_ics():
 
 def most_series():
     rule = "RRULE:FREQ=YEARLY;COUNT=2"
-    return loaded(ANA | {"events": [{"start": f"{day}", "recurrence": rule} for day in days(250_000)]})
+    return loaded(ANA | {"events": [{"start": f"{day}", "recurrence": rule} for day in days(29_900)]})
 
 
 def most_users():
@@ -139,6 +139,11 @@ def most_rows():
     )
 
 
+def one_world_after_another():
+    for number in range(4):
+        yield "loading", "reset", world(ANA | {"events": [{"start": f"{day}"} for day in days(299_000 - number)]})
+
+
 CASES = {
     "the bundled company": ("calendar", bundled_company),
     "182,000 records written": ("calendar", most_writes),
@@ -147,9 +152,10 @@ CASES = {
     "a world of 16 MB": ("calendar", largest_frame),
     "a world of 299,000 events": ("calendar", most_events),
     "an .ics of 295,000 events": ("calendar", largest_ics),
-    "a world of 250,000 series": ("calendar", most_series),
+    "a world of 29,900 series": ("calendar", most_series),
     "a world of 99,000 users": ("calendar", most_users),
     "a world of 290,000 guests' copies": ("calendar", most_copies),
+    "four worlds of 299,000 events in turn": ("calendar", one_world_after_another),
     "a Calendar Gym seed of 15 MB": ("calendar-gym", largest_seed),
     "a Calendar Gym seed of 99,000 rows": ("calendar-gym", most_rows),
 }

@@ -6,6 +6,8 @@ import yaml
 
 import toolgym
 from tests.support.office import Caller, answers
+from toolgym.core.documents import Document
+from toolgym.envs.calendar.files import world_file
 
 WORLD = """\
 now: 2027-02-22T08:00:00Z
@@ -183,3 +185,16 @@ def test_worlds_that_differ_only_in_where_their_text_is_divided_are_not_taken_fo
 
     variants = [{"name": "A", "title": "B"}, {"name": "AtitleB"}, {"name": 1}, {"name": "j1,"}]
     assert [names(user) for user in variants] == ["A", "AtitleB", "1", "j1,"]
+
+
+def test_loaded_worlds_are_kept_only_up_to_a_count_of_records(monkeypatch):
+    def start(size):
+        world = {"now": "2027-02-22", "users": {"email": "ana@example.com", "events": [{"start": "2027-03-01"}] * size}}
+        return world_file.load_world(Document.of(world, "world"))
+
+    monkeypatch.setattr(world_file, "_loaded", {})
+    monkeypatch.setattr(world_file, "_MOST_CACHED_RECORDS", 100)
+    first, _ = start(40), start(41)
+    assert start(40) is first
+    large = start(200)
+    assert (start(200) is large, start(40) is first) == (True, False)

@@ -180,7 +180,6 @@ def test_cycles_that_were_frozen_are_collected_once_memory_has_grown():
     alive = in_a_tuned_process(
         """
 gc.freeze()
-gc.set_threshold(1_000, 1, 1)
 gc.callbacks.append(memory.Freezer(allowed_growth=500_000))
 class Cycle: pass
 def leak():
@@ -233,6 +232,7 @@ def test_a_server_refuses_a_short_world_that_unfolds_into_too_much_and_keeps_the
     "world",
     [
         world_with(ana={"events": [at()] * 100}),
+        world_with(ana={"events": [DAILY] * 10}),
         world_with(ana={"events": at() | {"attendees": CROWD[:100]}}),
         world_with(ana={"ics": ics_of(*(f"ATTENDEE:mailto:{guest['email']}" for guest in CROWD[:100]))}),
         world_with(ana={"acl": [{"user": guest["email"], "role": "reader"} for guest in CROWD[:100]]}),

@@ -10,6 +10,8 @@ from toolgym.core.pauses import Numerous, pause_while_freeing
 
 MOST_SEEN = 20_000  # objects, which take a pass 10 to 20 ms
 ALLOWED_GROWTH = 20_000_000  # blocks of memory, or about 1.5 GB
+# The collector's thresholds. Steps leave it little to find; but while a thread builds, full passes must come early.
+_SELDOM, _EARLY = (10_000, 10, 10), (1_000, 1, 1)
 _CLEAR_LEAD = 4  # a full pass is every seventh, or later
 _M_MXFAST = 1  # from glibc's malloc.h
 
@@ -31,6 +33,7 @@ class Freezer:
         if phase != "stop":
             return
         in_thread = threading.current_thread() is not threading.main_thread()
+        gc.set_threshold(*(_EARLY if in_thread else _SELDOM))
         self._lead += 1 if in_thread else -1
         if info["generation"] < 2:
             return
@@ -58,11 +61,9 @@ def tune(*, acyclic: bool) -> None:
     """For the whole process, once all that it will always need is loaded."""
     pause_while_freeing()
     gc.freeze()
+    gc.set_threshold(*_SELDOM)
     if acyclic:
-        gc.set_threshold(1_000, 1, 1)  # full passes come early, while there is little to see
         gc.callbacks.append(Freezer())
-    else:
-        gc.set_threshold(20_000)
     if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         # It would set small blocks aside as they are freed, and later merge millions of them in one go.
         ctypes.CDLL(None).mallopt(_M_MXFAST, 0)

@@ -31,8 +31,8 @@ from toolgym.envs.calendar.state.world import World
 
 FORMAT_VERSION = 1
 _SECTIONS = ("users", "rooms", "calendars")
-_MOST_CACHED = 8
-_loaded: dict[bytes, Start] = {}
+_MOST_CACHED, _MOST_CACHED_RECORDS = 8, 400_000
+_loaded: dict[bytes, tuple[Start, int]] = {}  # each with its count of records
 
 Held = tuple[Holder, Calendar, Document]
 
@@ -62,12 +62,15 @@ def load_world(document: Document) -> Start:
     digest = blake2b()
     for piece in _spelt_out(bundle_world(document)):
         digest.update(piece)
-    start = _loaded.get(key := digest.digest())
-    if start is None:
-        if len(_loaded) >= _MOST_CACHED:
+    loaded = _loaded.get(key := digest.digest())
+    if loaded is None:
+        census = Census(document)
+        loaded = _build(document, census), census.records
+        held = [records for _, records in [*_loaded.values(), loaded]]
+        if len(held) > _MOST_CACHED or sum(held) > _MOST_CACHED_RECORDS:
             _loaded.clear()
-        start = _loaded[key] = _build(document)
-    return start
+        _loaded[key] = loaded
+    return loaded[0]
 
 
 def _spelt_out(data: Any, levels: int = 4) -> Iterator[bytes]:
@@ -83,14 +86,13 @@ def _spelt_out(data: Any, levels: int = 4) -> Iterator[bytes]:
         yield b"j%b," % json.encode(data)
 
 
-def _build(document: Document) -> Start:
+def _build(document: Document, census: Census) -> Start:
     document.check_version(FORMAT_VERSION)
     file = document.parse(WorldFile)
     home_zone = file.users[0].timeZone or "UTC"
     now = instant(file.now, home_zone)
     held = list(_calendars(file, document, home_zone))
     _refuse_repeats(file, held, document)
-    census = Census(document)
     census.count(len(file.users) + sum(1 + len(calendar.acl) for _, calendar, _ in held))
     groups = _groups(file, census)
     memberships: dict[str, list[str]] = defaultdict(list)

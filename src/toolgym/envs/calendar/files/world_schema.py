@@ -142,7 +142,7 @@ class EventEntry(EventFields):
     id: ClientId | None = None
     iCalUID: Uid | None = None
     organizer: Address | None = None
-    exceptions: Many[ExceptionEntry] = []
+    exceptions: Many[ExceptionEntry] = Field(default_factory=list)  # a plain default is deep-copied for each event
 
 
 class Holder(Section):

@@ -5,20 +5,23 @@ from toolgym.envs.calendar.state.event import Event
 from toolgym.envs.calendar.state.world import bulk_of
 
 MAX_REMOTE_RECORDS = 300_000
+SERIES_RECORDS = 10  # by the memory that it takes
 
 
 class Census:
     def __init__(self, document: Document) -> None:
-        self._document, self._records, self.bulk = document, 0, 0
+        self._document, self.records, self.bulk = document, 0, 0
 
     def count(self, records: int, bulk: int | None = None) -> None:
         self.bulk += records if bulk is None else bulk
-        self._records += records
-        if self._records > MAX_REMOTE_RECORDS and self._document.remote:
+        self.records += records
+        if self.records > MAX_REMOTE_RECORDS and self._document.remote:
             raise self._document.error(
                 f"a server takes at most {MAX_REMOTE_RECORDS:,} events, guests, calendars, sharing rules, "
-                "subscriptions and group members in all. Send fewer, or use this world in process"
+                f"subscriptions and group members in all, with a series as {SERIES_RECORDS}. "
+                "Send fewer, or use this world in process"
             )
 
     def count_event(self, event: Event) -> None:
-        self.count(1 + len(event.attendees), len(event.attendees) + bulk_of(event, series=25))
+        own = SERIES_RECORDS if event.recurrence else 1
+        self.count(own + len(event.attendees), len(event.attendees) + bulk_of(event, series=25))
