@@ -250,3 +250,12 @@ def test_an_event_of_over_a_million_characters_is_refused_unless_they_are_in_att
     assert ana_with(ics(fine)).listed()[0]["description"] == long
     with pytest.raises(toolgym.ToolgymError, match=r":8: here the event 'Revisión 会議' passes the limit of 1,000,000"):
         ana_with(ics(event(start, f"DESCRIPTION:{long}", f"LOCATION:{long}")))
+
+
+def test_spaces_at_the_ends_of_lines_do_not_hide_a_zone():
+    zone = ZONE.format(winter="+0100", summer="+0200")
+    own_zone = event("DTSTART;TZID=Customized Time Zone:20270301T100000")
+    floating = event("DTSTART:20270302T100000", uid="u2")
+    text = ics("X-WR-TIMEZONE:Asia/Tokyo\n", zone, own_zone, floating).replace("\n", "  \n")
+    starts = [found["start"]["dateTime"] for found in ana_with(text).listed()]
+    assert starts == ["2027-03-01T09:00:00Z", "2027-03-02T01:00:00Z"]

@@ -24,10 +24,10 @@ class Times:
     """Times in one VCALENDAR. One with no zone is taken in the file's X-WR-TIMEZONE, or else in the calendar's."""
 
     def __init__(self, calendar: Component, calendar_zone: str, now: int) -> None:
-        self._file_zone = iana_name(calendar.text("X-WR-TIMEZONE") or "")
+        self._file_zone = iana_name(calendar.trimmed("X-WR-TIMEZONE") or "")
         self._default_zone, self._now = self._file_zone or calendar_zone, now
         self._definitions = {
-            (part.text("TZID") or "").strip('"'): part for part in calendar.children if part.name == "VTIMEZONE"
+            (part.trimmed("TZID") or "").strip('"'): part for part in calendar.children if part.name == "VTIMEZONE"
         }
         self._custom: dict[str, CustomZone] = {}
 
@@ -154,7 +154,7 @@ class Times:
         return instant_of(wall_of(start.value, start.zone) + length.days * DAY, start.zone)  # days are by the clock
 
     def _zone(self, found: Property) -> str | CustomZone:
-        tzid = found.parameters.get("TZID", "").strip('"')
+        tzid = found.parameters.get("TZID", "").strip('" ')
         if not tzid:
             return self._default_zone
         if name := iana_name(tzid):
