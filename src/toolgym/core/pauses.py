@@ -40,10 +40,11 @@ def free_in_thread(large: object) -> None:
 
 def in_order(items: Iterable[Any]) -> Iterator[Any]:
     """As `sorted`."""
-    if type(items) is list and len(items) <= PIECE:
-        return iter(sorted(items))
     remaining = iter(items)
-    return merged(iter(lambda: sorted(islice(remaining, PIECE)), []))
+    first = sorted(islice(remaining, PIECE))
+    if len(first) < PIECE:
+        return iter(first)
+    return merged([first, *iter(lambda: sorted(islice(remaining, PIECE)), [])])
 
 
 def merged(streams: Iterable[Iterable[Any]]) -> Iterator[Any]:

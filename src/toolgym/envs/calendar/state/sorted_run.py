@@ -37,8 +37,7 @@ class SortedRun(Numerous):
 
     def splice(self, key: Entry, entry: Entry | None) -> "SortedRun":
         """With the entry under `key` added or replaced, or for None removed."""
-        run = self._spliced(key, entry)
-        return run._narrowed() if len(run._parts) > 2 * _WIDTH else run
+        return self._spliced(key, entry)._narrowed()
 
     def _spliced(self, key: Entry, entry: Entry | None) -> "SortedRun":
         parts, lasts = self._parts.copy(), self._lasts.copy()
