@@ -131,3 +131,10 @@ def chromium():
         filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
     )
     return path or pytest.skip("Chromium is not on PATH; install it, or set CHROMIUM")
+
+
+def loopback_only(command):
+    """Returns the command as it runs in a network namespace of its own, from which no outside address can be reached."""
+    if not (shutil.which("unshare") and shutil.which("ip")):
+        pytest.skip("A network namespace needs unshare and ip, from util-linux and iproute2.")
+    return ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *map(str, command)]
