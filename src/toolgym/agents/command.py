@@ -1,17 +1,14 @@
 """Runs a user's own program as the agent, once for each episode. It reaches its tools over MCP or REST."""
 
-import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgentError, Message
+from toolgym.agents.program_server import program_server
 from toolgym.core.environment import Environment
 from toolgym.errors import clip
-from toolgym.server.app import create_app, serving
-from toolgym.server.sessions import Sessions
 from toolgym.system.processes import ShellCommand
-from toolgym.system.secrets import TOKEN_VARIABLE, redacted
+from toolgym.system.secrets import redacted
 from toolgym.system.threads import in_daemon_thread
 
 _NOT_RUNNABLE = (126, 127)  # the shell's own exit codes
@@ -19,22 +16,14 @@ _NOT_RUNNABLE = (126, 127)  # the shell's own exit codes
 
 @contextmanager
 def command_agent(command: str, environment: Environment) -> Iterator[Agent]:
-    sessions = Sessions(environment)
     running: set[ShellCommand] = set()
 
     def agent(attempt: Attempt) -> str:
         seat = attempt.transcribing_seat(raising=False)
-        endpoint = sessions.open_endpoint(lambda: seat)
-        given = endpoint.addresses(url) | {"prompt": seat.prompt}
-        variables = {f"TOOLGYM_{name.upper()}": value for name, value in given.items()}
-        inherited = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
-        try:
-            return _run(command, inherited | variables, attempt, running)
-        finally:
-            del sessions.endpoints[endpoint.key]
+        with server.episode(seat) as variables:
+            return _run(command, variables | {"TOOLGYM_PROMPT": seat.prompt}, attempt, running)
 
-    # Nobody is told the operator token, so the program can reach nothing but its own endpoint.
-    with serving(create_app(sessions, token=secrets.token_urlsafe(24))) as url:
+    with program_server(environment) as server:
         try:
             yield agent
         finally:
