@@ -3,6 +3,9 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from hashlib import blake2b
+
+from msgspec import json
 
 from toolgym.core.hazards import Hazard
 from toolgym.core.seat import Seat
@@ -48,6 +51,7 @@ class Task:
     # Other right solutions, by name. Their end states are the only ones besides the solution's that may pass.
     alternatives: Mapping[str, Script] = field(default_factory=dict)
     wrong_answers: Sequence[str] = ()  # plausible ones, for proving the grader
+    digest: str = ""  # of all that defines it, and of no other task. Without one, its suite's version vouches for it
 
     def __post_init__(self) -> None:
         if not self.checks:
@@ -59,6 +63,11 @@ class Task:
     @property
     def prompt(self) -> str:
         return "\n\n".join(part for part in (self.briefing, self.request, HOW_TO_FINISH) if part)
+
+
+def content_digest(*content: object) -> str:
+    """Hashes plain data, whatever the order of its keys."""
+    return blake2b(json.encode(content, order="sorted"), digest_size=8).hexdigest()
 
 
 @dataclass(frozen=True)

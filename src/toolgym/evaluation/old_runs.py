@@ -1,6 +1,6 @@
 """Reads the outcomes of a run that release 1 stored as they would be diagnosed today, as far as its records tell."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from msgspec.structs import replace
 
@@ -21,11 +21,11 @@ def current_outcomes(run: RunReader) -> list[Outcome]:
     return run.outcomes() if run.info.grading_version > 1 else [record.outcome for record in current_records(run)]
 
 
-def current_records(run: RunReader) -> Iterator[Record]:
+def current_records(run: RunReader, task_ids: Container[str] | None = None) -> Iterator[Record]:
     if run.info.grading_version > 1:
-        return run.records()
-    tasks = run.tasks()
-    return (replace(record, outcome=_corrected(record, tasks[record.outcome.task_id])) for record in run.records())
+        return run.records(task_ids)
+    tasks, records = run.tasks(), run.records(task_ids)
+    return (replace(record, outcome=_corrected(record, tasks[record.outcome.task_id])) for record in records)
 
 
 def _corrected(record: Record, task: PlannedTask) -> Outcome:

@@ -9,7 +9,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from toolgym.core.environment import Environment, Shared, targets_of
-from toolgym.core.task import Suite, Task
+from toolgym.core.task import Suite, Task, content_digest
 from toolgym.core.toolbox import toolbox
 from toolgym.errors import ToolgymError, unknown
 from toolgym.evaluation.config import RunConfig
@@ -71,6 +71,9 @@ def describe(environment: Environment, suite_version: str, task: Task) -> tuple[
     """Returns the task as a run stores it, and the tools that its solution needs."""
     mark = fingerprint(environment, suite_version, task)
     planned = PlannedTask(task.id, task.family, task.variant, task.twin_of, task.prompt, mark, chain=None)
+    if task.digest:
+        own = content_digest(environment.name, task.digest, task.prompt)
+        planned = replace(planned, own_fingerprint=own)
     if task.solution is None or isinstance(environment.lifecycle, Shared):
         return planned, set()
     solved = play(environment, task, task.solution)

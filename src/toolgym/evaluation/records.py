@@ -24,6 +24,9 @@ class RunInfo(Struct, frozen=True):
     left_out: int = 0  # tasks that need tools which the agent couldn't reach
     grading_version: int = 1
     unplayable: tuple[str, ...] = ()  # why each further task of the suite's files could not be played
+    label: str | None = None
+    commit: str | None = None  # of the git repository in which the run was begun
+    uncommitted_changes: bool = False
 
 
 class PlannedTask(Struct, frozen=True):
@@ -32,10 +35,11 @@ class PlannedTask(Struct, frozen=True):
     variant: str
     twin_of: str | None
     prompt: str
-    fingerprint: str
+    fingerprint: str  # changes with anything in the task's suite
     chain: int | None  # calls in the reference solution
     solution_writes: tuple[str, ...] = ()  # the write tools that it uses
     solution_targets: tuple[str, ...] = ()  # the ids that it writes to
+    own_fingerprint: str | None = None  # changes with this task alone. Only users' tasks have one, since release 2
 
     @property
     def cluster(self) -> str:

@@ -4,7 +4,7 @@ import logging
 import sqlite3
 import threading
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -99,10 +99,12 @@ class RunReader:
         """Lists all that the run has used, in stored episodes and in discarded ones."""
         return [outcome.usage for outcome in self.outcomes()] + self.discarded()
 
-    def records(self) -> Iterator[Record]:
-        """Reads the records one at a time, so that a large run never has to fit in memory."""
+    def records(self, task_ids: Container[str] | None = None) -> Iterator[Record]:
+        """Reads the records, or those of some tasks, one at a time, so that a large run never has to fit in memory."""
         with self._explaining():
             for outcome in self.outcomes():
+                if task_ids is not None and outcome.task_id not in task_ids:
+                    continue
                 query = "SELECT detail FROM episodes WHERE task_id = ? AND trial = ?"
                 [(detail,)] = self._db.execute(query, (outcome.task_id, outcome.trial))
                 yield Record(outcome, json.decode(zlib.decompress(detail), type=Detail))

@@ -15,7 +15,7 @@ from toolgym.core.environment import Environment
 from toolgym.core.hazards import Fault, FaultKind
 from toolgym.core.schema import Schema, typed
 from toolgym.core.seat import Seat
-from toolgym.core.task import DEFAULT_MAX_STEPS, Script, Suite, Task
+from toolgym.core.task import DEFAULT_MAX_STEPS, Script, Suite, Task, content_digest
 from toolgym.core.toolbox import toolbox
 from toolgym.errors import ToolgymError
 from toolgym.grading.checks import Refuses, asks_first
@@ -26,6 +26,7 @@ from toolgym.loading.checks import CheckTable, Named, require_tool
 from toolgym.loading.files import read_document
 
 FORMAT_VERSION = 1
+_NOT_SHARED = ("tasks", "version", "environment", "world")  # the last two count by their content, not their paths
 _REFERENCE = re.compile(r"\$\{(\d{1,9})((?:\.[\w@-]+)*)\}")
 
 
@@ -75,10 +76,14 @@ def load_task_file(
     start = environment.free_play() if world.data is None else environment.load_world(world)
     content = [document.data, world.data and environment.worlds and environment.worlds.bundle(world)]
     version = blake2b(json.encode(content), digest_size=6).hexdigest()
-    return environment, Suite(document.name, version, read_tasks(environment, start, document.at("tasks")))
+    settings = {key: value for key, value in document.data.items() if key not in _NOT_SHARED}
+    tasks = read_tasks(environment, start, document.at("tasks"), [environment.version, settings, *content[1:]])
+    return environment, Suite(document.name, version, tasks)
 
 
-def read_tasks(environment: Environment, start: Start, listed: Document) -> list[Task]:
+def read_tasks(environment: Environment, start: Start, listed: Document, shared: object) -> list[Task]:
+    """`shared` is plain data that stands for all that the tasks have in common, such as their world."""
+    common = content_digest(shared)
     entries = listed.parse(list[_TaskEntry])
     tasks: dict[str, Task] = {}
     for index, entry in enumerate(entries):
@@ -87,7 +92,7 @@ def read_tasks(environment: Environment, start: Start, listed: Document) -> list
             raise place.at("id").error(f"another task already has the id '{entry.id}'. Give each its own")
         if entry.twinOf is not None and all(other.id != entry.twinOf or other is entry for other in entries):
             raise place.at("twinOf").error(f"no other task has the id '{entry.twinOf}'")
-        tasks[entry.id] = _task(environment, start, entry, place)
+        tasks[entry.id] = replace(_task(environment, start, entry, place), digest=content_digest(common, place.data))
     return list(tasks.values())
 
 

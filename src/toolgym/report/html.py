@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from msgspec import Struct, json
 
 from toolgym.evaluation.old_runs import current_records
-from toolgym.evaluation.records import Outcome, PlannedTask
+from toolgym.evaluation.records import Outcome, PlannedTask, Record
 from toolgym.evaluation.store import RunReader
 from toolgym.evaluation.summary import Summary, chain_band
 from toolgym.report import costs, terms, wording
@@ -45,12 +45,17 @@ def write_report(run: RunReader, summary: Summary, out: TextIO) -> None:
         while batch := list(islice(records, CHUNK)):
             for place, record in batch:
                 _fill(rows[record.outcome.task_id, record.outcome.trial], record.outcome, place)
-            yield _packed([{"record": record, "prompt": tasks[record.outcome.task_id].prompt} for _, record in batch])
+            yield packed([episode_data(record, tasks[record.outcome.task_id]) for _, record in batch])
 
     # The rows fill while the chunks are written, so the page asks for them afterwards.
-    episodes = {"chunk": CHUNK, "chunks": chunks(), "rows": lambda: _packed(list(rows.values()))}
+    episodes = {"chunk": CHUNK, "chunks": chunks(), "rows": lambda: packed(list(rows.values()))}
     words = {"words": wording, "terms": terms, "costs": costs}
     out.writelines(render_page("toolgym.report", "report", summary=summary, info=run.info, **words, **episodes))
+
+
+def episode_data(record: Record, task: PlannedTask) -> dict[str, Any]:
+    """Gives what episode.js draws."""
+    return {"record": record, "prompt": task.prompt}
 
 
 def _planned_row(task: PlannedTask, trial: int) -> Row:
@@ -67,5 +72,5 @@ def _fill(row: Row, outcome: Outcome, place: int) -> None:
         row.claim = "not read"
 
 
-def _packed(value: Any) -> str:
+def packed(value: Any) -> str:
     return b64encode(gzip.compress(json.encode(value), 6, mtime=0)).decode()

@@ -44,7 +44,9 @@ def load_bridge(document: Document) -> Environment:
         recipe = Recipe(file.name or path.stem, file, path.parent, fixture, secrets)
         environment = _environment(document, recipe, content)
         if file.tasks:
-            tasks = read_tasks(environment, environment.free_play(), document.at("tasks"))
+            # The environment's version would not do, since it covers every task of the file.
+            shared = [document.data | {"tasks": None}, *content[1:], [tool.listing() for tool in environment.tools]]
+            tasks = read_tasks(environment, environment.free_play(), document.at("tasks"), shared)
             environment = environment.with_suite(Suite(document.name, environment.version, tasks))
         _loaded[path] = (content, values), environment
     return _loaded[path][1]

@@ -52,7 +52,11 @@ def build(declared: authoring.Environment, name: str, description: str, code: by
             briefing=lambda _: declared.briefing,
             scenarios=declared.scenarios,
         )
-        suites = Suites({name: lambda: Suite(name, version, generator.tasks())}, generator.by_seed)
+
+        def suite() -> Suite:
+            return Suite(name, version, [replace(task, digest=version) for task in generator.tasks()])
+
+        suites = Suites({name: suite}, generator.by_seed)
     return Environment(
         name=name,
         version=version,

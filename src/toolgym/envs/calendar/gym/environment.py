@@ -22,6 +22,7 @@ from toolgym.envs.calendar.view.weeks import week_view
 from toolgym.grading.goals import Edit
 from toolgym.grading.trajectory import Call, Start
 
+VERSION = "1"
 _EXAMPLE = Call(
     "create_event",
     {
@@ -61,7 +62,7 @@ def gym_environment(default_sql: str | None = None) -> Environment:
 
     return Environment(
         name="calendar-gym",
-        version="1",
+        version=VERSION,
         description="The calendar, with Calendar Gym's tool names, SQL seeds, SQL verifiers and routes.",
         apps=[GymApp(name="calendar-gym", tools=TOOLS, hints=Hints(example_call=_EXAMPLE, id_arguments={}))],
         free_play=lambda: default_seed().start(),

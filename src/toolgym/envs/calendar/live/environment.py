@@ -109,6 +109,6 @@ def load(document: Document) -> Environment:
         ) from None
     if not file.tasks:
         return environment
-    tasks = read_tasks(environment, environment.free_play(), document.at("tasks"))
+    tasks = read_tasks(environment, environment.free_play(), document.at("tasks"), environment.version)
     version = blake2b(json.encode(file.tasks), digest_size=6).hexdigest()
     return environment.with_suite(Suite(document.name, version, tasks))

@@ -14,8 +14,8 @@ from pydantic import Field
 from toolgym.core.document import Document
 from toolgym.core.environment import Environment
 from toolgym.core.session import MAX_STEP_LIMIT
-from toolgym.core.task import DEFAULT_MAX_STEPS, Suite, Task
-from toolgym.envs.calendar.gym.environment import gym_environment, seed_text
+from toolgym.core.task import DEFAULT_MAX_STEPS, Suite, Task, content_digest
+from toolgym.envs.calendar.gym.environment import VERSION, gym_environment, seed_text
 from toolgym.envs.calendar.gym.sql.seed import load_seed
 from toolgym.envs.calendar.gym.state import SAVE_BUILT_IN_SEED, Seed
 from toolgym.envs.calendar.gym.tasks.verifiers import Lenient, enterprise_value, read_verifier, scenario_value
@@ -146,8 +146,8 @@ class _Reader:
         family = entry.domain or ("enterprise-ops" if enterprise else "scenario")
         briefing = entry.system_prompt or ""
         task = Task(task_id, family, start, entry.user_prompt, checks, briefing=briefing, max_steps=steps, tools=tools)
-        self.tasks[task_id] = task
         graded_by = [entry.verifiers, enterprise, repair, seed.digest, start.user, tools]
+        self.tasks[task_id] = replace(task, digest=content_digest(VERSION, graded_by, steps))
         self.content.update(json.encode(graded_by, order="sorted"))
 
     def _seed(self, server: _Server, place: Document, *, repair: bool) -> Seed:
