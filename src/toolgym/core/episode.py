@@ -135,10 +135,11 @@ class Episode:
             is_done=lambda: self.done,
         )
 
-    def call(self, user: str, name: str, arguments: object) -> Reply:
+    def call(self, user: str, name: str, arguments: object, *, counted: bool = True, exposed: bool = True) -> Reply:
         """Makes a call, which succeeds whole or changes nothing, and never raises.
 
-        `arguments` is an object, or JSON text.
+        `arguments` is an object, or JSON text. The requests of an agent's own tools are not `counted` as its steps,
+        and those that it didn't cause are not `exposed` to the task's hazards.
         """
         name = clip(name)
         if self.done:
@@ -152,7 +153,7 @@ class Episode:
             text = _as_json(name, arguments)
             tool = self.tools_of(user)[name]
             parsed = tool.parse(text)
-            reply = self._dispatch(tool, user, parsed, len(text))
+            reply = self._dispatch(tool, user, parsed, len(text), exposed)
         except ToolError as error:
             reply = self._refusal(name, error)
         except EnvironmentFailure as error:
@@ -177,10 +178,17 @@ class Episode:
                 self.history = self._longer(self.history)
             if landed and first_seat:
                 self._let_colleagues_move(self.task)
-        self.step_count += first_seat
-        if broken or (first_seat and self.step_count == self.max_steps):
+        if first_seat and counted:
+            self.count_step()
+        if broken:
             self.finish(None)
         return reply
+
+    def count_step(self) -> None:
+        """Counts one of the agent's calls, and cuts the episode off at its limit."""
+        self.step_count += 1
+        if self.step_count == self.max_steps:
+            self.finish(None)
 
     def finish(self, finish: Finish | None) -> None:
         """Ends the episode and grades it. None means that it was cut off."""
@@ -258,13 +266,13 @@ class Episode:
             return None
         return extended(history, self.environment, len(self.steps), self.start, self.state)
 
-    def _dispatch(self, tool: Tool, user: str, arguments: object, size: int) -> Reply:
+    def _dispatch(self, tool: Tool, user: str, arguments: object, size: int, exposed: bool) -> Reply:
         if self.task and (tool is task_finish or tool is ask_user):
             return Reply(Raw(json.encode(tool.run(Context(self.task, user, self.now), arguments))))
         if tool.writes and (self._writes >= MAX_WRITES or self._bytes_written + size > MAX_WRITTEN_BYTES):
             limits = f"An episode may make {MAX_WRITES:,} writes, of {MAX_WRITTEN_BYTES >> 20} MB in all."
             raise ToolError(403, "quotaExceeded", limits, "Start a new episode.")
-        exposed = bool(self._hazards) and user == self.start.user
+        exposed = exposed and bool(self._hazards) and user == self.start.user
         if exposed:
             self._meet_faults(tool)
             if tool.writes and self._race_is_due:
