@@ -4,9 +4,9 @@ import pytest
 from jsonschema import Draft202012Validator
 
 import toolgym
-from toolgym.envs.bridge.messages import ListedTool
 from toolgym.envs.bridge.tools import bridged
 from toolgym.errors import ToolError
+from toolgym.system.mcp.messages import ListedTool
 
 AWKWARD = {
     "type": "object",

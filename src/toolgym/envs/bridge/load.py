@@ -12,6 +12,7 @@ from msgspec import json
 
 from toolgym.core.document import Document
 from toolgym.core.environment import Environment, PerEpisode, Shared
+from toolgym.core.foreign_schema import with_strings_for_unknown_types
 from toolgym.core.hints import Hints
 from toolgym.core.task import Suite
 from toolgym.core.toolbox import TASK_TOOLS
@@ -19,9 +20,8 @@ from toolgym.envs.bridge.bridge_file import BridgeFile, parse_bridge_file, varia
 from toolgym.envs.bridge.checks import bridge_checks
 from toolgym.envs.bridge.environment import BridgeApp
 from toolgym.envs.bridge.files import FILES, FOLDERS, digest_of, walk
+from toolgym.envs.bridge.old_results import completes
 from toolgym.envs.bridge.readings import read_watch
-from toolgym.envs.bridge.results import completes
-from toolgym.envs.bridge.schemas import with_strings_for_unknown_types
 from toolgym.envs.bridge.tools import BridgedTool, bridged, checked_call, find_tool
 from toolgym.envs.bridge.workspace import Recipe, Workspace
 from toolgym.errors import EnvironmentFailure

@@ -13,7 +13,6 @@ from pydantic import Field
 from toolgym.core.document import Document, Section
 from toolgym.envs.bridge import databases
 from toolgym.envs.bridge.bridge_file import Command, require_variables
-from toolgym.envs.bridge.results import data_of
 from toolgym.envs.bridge.tools import BridgedTool, checked_call, find_tool
 from toolgym.envs.bridge.workspace import FOLDER, Workspace
 from toolgym.errors import ToolError, clip
@@ -21,6 +20,7 @@ from toolgym.grading.facts import Fact
 from toolgym.grading.records import collection_of, record, with_distinct_sources
 from toolgym.grading.values import brief, part_of
 from toolgym.loading.expectations import Texts
+from toolgym.system.mcp.results import data_of
 
 
 class Unreadable(Exception):

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 from msgspec import json
 
 from toolgym.core.document import Document
+from toolgym.core.foreign_schema import portable
 from toolgym.core.schema import Schema, typed
 from toolgym.core.tool import Arguments, Context, Tool
-from toolgym.envs.bridge.messages import ListedTool
-from toolgym.envs.bridge.results import result_of
-from toolgym.envs.bridge.schemas import portable
 from toolgym.errors import ToolError, clip, suggestion
 from toolgym.grading.trajectory import Call
+from toolgym.system.mcp.messages import ListedTool
+from toolgym.system.mcp.results import result_of
 
 if TYPE_CHECKING:
     from toolgym.envs.bridge.validation import Validator

@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from toolgym.envs.bridge.bridge_file import BridgeFile, filled
-from toolgym.envs.bridge.messages import MAX_REPLY_BYTES, CallResult, ListedTool, RpcError, ServerFault, describe_exit
-from toolgym.envs.bridge.results import data_of, rpc_refusal
 from toolgym.errors import EnvironmentFailure, ToolError, clip
 from toolgym.grading.facts import Records
 from toolgym.grading.trajectory import Call
+from toolgym.system.mcp.messages import MAX_REPLY_BYTES, CallResult, ListedTool, RpcError, ServerFault, describe_exit
+from toolgym.system.mcp.results import data_of, rpc_refusal
 from toolgym.system.processes import Tail
 from toolgym.system.scratch import Scratch
 from toolgym.system.secrets import HIDDEN, redacted
@@ -84,15 +84,15 @@ class Workspace:
         process = self._spawn(command, self.folder, subprocess.PIPE) if command else None
 
         # The server starts while the SDK is imported.
-        from toolgym.envs.bridge.client import Client
-        from toolgym.envs.bridge.transports import Http, Stdio
+        from toolgym.system.mcp.client import Client
+        from toolgym.system.mcp.transports import Http, Stdio
 
         transport: Http | Stdio
         if process:
             transport = Stdio(process, partial(self._scratch.stop, process), ignore_noise=server.ignoreNoise)
         else:
             transport = Http(self._filled(server.url or "", self.folder), self._all_filled(server.headers, self.folder))
-        self._client = Client(transport, server.timeout)
+        self._client = Client(transport, server.timeout, "If it needs longer, raise `timeout`")
         self._cleanup.callback(self._client.close)
         self._cleanup.callback(self._scratch.close)  # this runs first, and frees a client that waits on a full pipe
         with self._using_server():

@@ -16,8 +16,8 @@ from mcp.types import JSONRPCMessage
 from msgspec import json
 from pydantic import TypeAdapter
 
-from toolgym.envs.bridge.messages import MAX_REPLY_BYTES, ServerFault, describe_exit
 from toolgym.errors import clip
+from toolgym.system.mcp.messages import MAX_REPLY_BYTES, ServerFault, describe_exit
 from toolgym.system.processes import Tail
 from toolgym.system.threads import in_daemon_thread
 
@@ -65,7 +65,7 @@ class Stdio(ObjectSendStream[SessionMessage]):
             message = _parsed(line)
             if isinstance(error := message.get("error"), dict):  # it has no id if the request was unreadable
                 message |= {"id": message.get("id") or self._last_id, "error": {"code": 0, "message": ""} | error}
-            if message.get("id") is not None:  # the bridge has no use for notifications
+            if message.get("id") is not None:  # we have no use for notifications
                 return for_sdk(message)
             if line.strip() and not message and not self._ignore_noise:
                 raise ServerFault(

@@ -6,10 +6,9 @@ from typing import Any
 
 from msgspec import json
 
-from toolgym.envs.bridge.encoded import without_base64
-from toolgym.envs.bridge.messages import CallResult, RpcError
 from toolgym.errors import ToolError, clip
-from toolgym.grading.trajectory import Step
+from toolgym.system.mcp.encoded import without_base64
+from toolgym.system.mcp.messages import CallResult, RpcError
 
 _INVALID_PARAMETERS = -32602
 _CLASSIFIED_CHARACTERS = 2_000  # further on, a long log may mention anything
@@ -63,15 +62,6 @@ def data_of(result: CallResult) -> Any:
 def rpc_refusal(error: RpcError) -> ToolError:
     details = {} if error.data is None else {"data": error.data}
     return _refusal(error.message, details, 400 if error.code == _INVALID_PARAMETERS else 500)
-
-
-def completes(stored: Step, fresh: Step) -> bool:
-    """Says whether a result differs from one that release 1 stored only by what that dropped, or by its base64."""
-    then, now = without_base64(json.decode(stored.result)), json.decode(fresh.result)
-    if stored.error_type or fresh.error_type:
-        return stored.error_type == fresh.error_type and now["message"].startswith(then["message"].removesuffix("..."))
-    kept = then if isinstance(then, dict) else {"result": then}
-    return then == now or (isinstance(now, dict) and kept.items() <= now.items())
 
 
 def _failure(result: CallResult) -> ToolError:

@@ -15,9 +15,9 @@ from mcp import ClientSession, types
 from mcp.shared import exceptions
 from msgspec import convert, json
 
-from toolgym.envs.bridge.messages import CallResult, ListedTool, RpcError, ServerFault, ToolPage
-from toolgym.envs.bridge.transports import GOODBYE_SECONDS, Http, Stdio, fault_of, for_sdk
 from toolgym.errors import clip
+from toolgym.system.mcp.messages import CallResult, ListedTool, RpcError, ServerFault, ToolPage
+from toolgym.system.mcp.transports import GOODBYE_SECONDS, Http, Stdio, fault_of, for_sdk
 from toolgym.system.threads import in_daemon_thread
 
 _MOST_PAGES = 1_000
@@ -29,14 +29,15 @@ _UNSUPPORTED = {"code": types.METHOD_NOT_FOUND, "message": "This client doesn't 
 _SdkError: Any = getattr(exceptions, "MCPError", None) or vars(exceptions)["McpError"]
 _ConnectionLost: Any = getattr(exceptions, "ConnectionClosedError", ())
 
-# The SDK logs a traceback, with the server's unmasked words, for faults that the bridge reports in one line.
+# The SDK logs a traceback, with the server's unmasked words, for faults that we report in one line.
 logging.getLogger("mcp.client.streamable_http").addFilter(lambda record: record.threadName != __name__)
 
 
 class Client:
     """Runs one SDK session on a thread of its own, and lets synchronous code call it."""
 
-    def __init__(self, transport: Http | Stdio, timeout: float) -> None:
+    def __init__(self, transport: Http | Stdio, timeout: float, timeout_advice: str) -> None:
+        self._timeout_advice = timeout_advice
         self._timeout, self._remote, self._sends_headers = timeout, isinstance(transport, Http), False
         self._loop: Future[Any] = Future()
         self._running: Future[Any] = in_daemon_thread(lambda: asyncio.run(self._serve(transport)))
@@ -82,7 +83,7 @@ class Client:
         send = partial(ClientSession.send_request, request=request, result_type=types.Result)
         result: CallResult = self._ask("tools/call", send, CallResult, name)[0]
         if result.resultType not in (None, "complete"):
-            raise ServerFault(f"answered {name} with '{clip(result.resultType)}', which the bridge doesn't support")
+            raise ServerFault(f"answered {name} with '{clip(result.resultType)}', which toolgym doesn't support")
         return result
 
     def close(self) -> None:
@@ -110,7 +111,7 @@ class Client:
             cause = self._running.exception() if self._running.done() else None
             raise fault_of(cause or error, method) from None
         asked = tool or method
-        raise ServerFault(f"did not answer {asked} within {self._timeout:g} s. If it needs longer, raise `timeout`")
+        raise ServerFault(f"did not answer {asked} within {self._timeout:g} s. {self._timeout_advice}")
 
     async def _serve(self, transport: Http | Stdio) -> None:
         threading.current_thread().name = __name__
