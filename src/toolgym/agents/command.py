@@ -15,7 +15,7 @@ _NOT_RUNNABLE = (126, 127)  # the shell's own exit codes
 
 
 @contextmanager
-def command_agent(command: str, environment: Environment) -> Iterator[Agent]:
+def command_agent(command: str, environment: Environment, *, intercept_google: bool = False) -> Iterator[Agent]:
     running: set[ShellCommand] = set()
 
     def agent(attempt: Attempt) -> str:
@@ -23,7 +23,7 @@ def command_agent(command: str, environment: Environment) -> Iterator[Agent]:
         with server.episode(seat) as variables:
             return _run(command, variables | {"TOOLGYM_PROMPT": seat.prompt}, attempt, running)
 
-    with program_server(environment) as server:
+    with program_server(environment, intercept_google=intercept_google) as server:
         try:
             yield agent
         finally:

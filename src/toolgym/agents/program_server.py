@@ -3,8 +3,9 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from toolgym.core.environment import Environment
 from toolgym.core.seat import Seat
@@ -12,11 +13,15 @@ from toolgym.server.app import create_app, serving
 from toolgym.server.sessions import Sessions
 from toolgym.system.secrets import TOKEN_VARIABLE
 
+if TYPE_CHECKING:
+    from toolgym.agents.interception import Interception
+
 
 @dataclass(frozen=True)
 class ProgramServer:
     sessions: Sessions
     url: str
+    interception: "Interception | None"
 
     @contextmanager
     def episode(self, seat: Seat) -> Iterator[dict[str, str]]:
@@ -24,15 +29,20 @@ class ProgramServer:
         endpoint = self.sessions.open_endpoint(lambda: seat)
         inherited = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
         addresses = {f"TOOLGYM_{name.upper()}": value for name, value in endpoint.addresses(self.url).items()}
-        try:
-            yield inherited | addresses
-        finally:
-            del self.sessions.endpoints[endpoint.key]
+        with ExitStack() as stack:
+            stack.callback(self.sessions.close_endpoint, endpoint)
+            for_google = stack.enter_context(self.interception.episode(endpoint.token)) if self.interception else {}
+            yield inherited | addresses | for_google
 
 
 @contextmanager
-def program_server(environment: Environment) -> Iterator[ProgramServer]:
-    sessions = Sessions(environment)
-    # Nobody is told the operator token, so a program can reach nothing but its own endpoint.
-    with serving(create_app(sessions, token=secrets.token_urlsafe(24))) as url:
-        yield ProgramServer(sessions, url)
+def program_server(environment: Environment, *, intercept_google: bool = False) -> Iterator[ProgramServer]:
+    sessions, interception = Sessions(environment), None
+    with ExitStack() as stack:
+        if intercept_google:
+            from toolgym.agents.interception import intercepting_google  # loads cryptography
+
+            interception = stack.enter_context(intercepting_google(sessions))
+        # Nobody is told the operator token, so a program can reach nothing but its own endpoint.
+        url = stack.enter_context(serving(create_app(sessions, token=secrets.token_urlsafe(24))))
+        yield ProgramServer(sessions, url, interception)

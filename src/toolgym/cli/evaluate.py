@@ -27,6 +27,9 @@ def evaluate(
     rest_only: Annotated[
         bool, Option("--rest-only", help="Leave out tasks that need a tool beyond the REST API.")
     ] = False,
+    intercept_google: Annotated[
+        bool, Option("--intercept-google", help="Answer your program's calls to Google's own addresses, by a proxy.")
+    ] = False,
     seat: Annotated[
         list[str] | None, Option(metavar="N=AGENT", help="Give seat 2 or 3 to a model or module:function.")
     ] = None,
@@ -97,6 +100,7 @@ def evaluate(
         "agent": agent,
         "command": command,
         "routed_only": rest_only or None,
+        "intercept_google": intercept_google or None,
         "seats": dict(map(_seat, seat or ())) or None,
         "families": names(family) or None,
         "variants": names(variant) or None,

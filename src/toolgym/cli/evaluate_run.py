@@ -62,6 +62,8 @@ class Job:
         config = replace(RunConfig(DEFAULT_ENVIRONMENT), **self.given)
         if config.settings and not (config.model or config.seats):
             raise ToolgymError("--setting is for a model. Add --model PROVIDER:NAME, or leave it out.")
+        if config.intercept_google and not config.command:
+            raise ToolgymError("--intercept-google is for a program. Add --command, or leave it out.")
         if names_agent:
             return self._show([self._start(config, self.out)])
         if config.base_url:

@@ -65,6 +65,16 @@ class Worlds:
     export: Callable[[Any, str, str], Iterable[str]] | None = None  # (state, user, name of a part) -> its lines
 
 
+@dataclass(frozen=True)
+class GoogleApi:
+    """Says that some tools are the methods of one of Google's APIs, so that they are served at its own paths."""
+
+    path: str  # such as "calendar/v3"; the tools' routes are relative to it
+    tools: Sequence[str]
+    host: str = "www.googleapis.com"
+    batch_limit: int = 1_000  # requests in one batch
+
+
 @dataclass(frozen=True, kw_only=True)
 class Serving:
     """Holds what only a server or its clients need to know."""
@@ -76,6 +86,7 @@ class Serving:
     is_heavy_call: Callable[[object, Mapping[str, Any]], bool] = lambda tool, arguments: False
     size_of: Callable[[Any], int] = lambda state: 0  # a quick estimate of a state's bytes, besides its callers' text
     error_domains: Mapping[str, str] = field(default_factory=dict)  # an error's reason -> its domain over REST
+    google_apis: Sequence[GoogleApi] = ()
     error_keys: Callable[[ToolError], dict[str, Any]] = lambda error: {}  # further keys in every error's payload
 
 

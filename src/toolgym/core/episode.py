@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Raw, Struct, json
 
 from toolgym.core.environment import Environment, InMemory, PerEpisode
-from toolgym.core.hazards import Fault, Interference, has_race
+from toolgym.core.hazards import Fault, Interference, SignedOut, has_race
 from toolgym.core.history import History, extended
 from toolgym.core.race import Timeline, can_wait
 from toolgym.core.seat import Seat
@@ -92,6 +92,7 @@ class Episode:
         self._hazards = task.hazards if task else ()
         self._race_is_due = has_race(self._hazards)
         self._raced: Timeline | None = None
+        self._signed_out: tuple[str, ...] = ()
         # Twins share a seed, so that they differ in their one factor and not in their ids.
         self._seed = (task.twin_of or task.id) if task else ""
         self._ids_issued = self._calls_tried = self._writes_tried = self._writes_landed = 0
@@ -133,6 +134,7 @@ class Episode:
             list_tools=lambda: json.decode(self.tools_of(user).listing),
             call=lambda name, arguments: json.decode(self.call(user, name, arguments).result),
             is_done=lambda: self.done,
+            is_signed_out=lambda: user in self._signed_out,
         )
 
     def call(self, user: str, name: str, arguments: object, *, counted: bool = True, exposed: bool = True) -> Reply:
@@ -156,6 +158,8 @@ class Episode:
             reply = self._dispatch(tool, user, parsed, len(text), exposed)
         except ToolError as error:
             reply = self._refusal(name, error)
+            if isinstance(error, SignedOut) and user not in self._signed_out:
+                self._signed_out += (user,)
         except EnvironmentFailure as error:
             self.crash, broken = str(error), True
             failure = ToolError(500, "backendError", "The environment failed.", "The episode is over.")

@@ -60,10 +60,12 @@ def has_race(hazards: Sequence[Hazard]) -> bool:
     return any(isinstance(hazard, Interference) and hazard.when == "before_write" for hazard in hazards)
 
 
+class SignedOut(ToolError):
+    """Refuses a call because the user's token has expired, and cannot be refreshed."""
+
+
 def expired_token(*, refreshed: bool) -> ToolError:
-    advice = (
-        "The token has now been refreshed. Send the same call again."
-        if refreshed
-        else "The token cannot be refreshed. Ask the user to sign in again."
-    )
-    return ToolError(401, "authError", "The access token has expired.", advice)
+    problem = "The access token has expired."
+    if refreshed:
+        return ToolError(401, "authError", problem, "The token has now been refreshed. Send the same call again.")
+    return SignedOut(401, "authError", problem, "The token cannot be refreshed. Ask the user to sign in again.")

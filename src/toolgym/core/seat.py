@@ -14,6 +14,7 @@ class Seat:
     list_tools: Callable[[], list[dict[str, Any]]]  # each has name, description and input_schema
     call: Callable[[str, CallArguments], Any]  # gives the tool's result, or an error payload
     is_done: Callable[[], bool]
+    is_signed_out: Callable[[], bool] = lambda: False  # a call has found that the user's token expired for good
 
 
 class PlainError(str):

@@ -33,6 +33,7 @@ class RunConfig(Struct, frozen=True):
     limit: int | None = None
     trials: int = 1
     tools: tuple[str, ...] | None = None
+    intercept_google: bool = False  # a program's calls to Google's own addresses come to the episode
     routed_only: bool = False  # leave out tasks that need a tool with no REST route
 
     max_steps: int | None = None  # None is each task's own

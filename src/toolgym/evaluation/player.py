@@ -126,7 +126,8 @@ class Player:
         if config.command:
             from toolgym.agents.command import command_agent
 
-            return self._cleanup.enter_context(command_agent(config.command, self.environment))
+            agent = command_agent(config.command, self.environment, intercept_google=config.intercept_google)
+            return self._cleanup.enter_context(agent)
         if ":" in name:
             return PythonAgent(name)
         if name not in SCRIPTED:

@@ -20,6 +20,7 @@ from toolgym.errors import EnvironmentFailure, InvalidRequest, ToolgymError
 from toolgym.server.agent_routes import AgentRoutes
 from toolgym.server.catalog_routes import CatalogRoutes
 from toolgym.server.default_session import NoEpisode
+from toolgym.server.google_routes import GoogleRoutes
 from toolgym.server.guard import Guard
 from toolgym.server.hosted import NoSuchSession
 from toolgym.server.operator_routes import OperatorRoutes
@@ -69,7 +70,9 @@ def create_app(
         await sessions.end_all()
 
     own_routes = sessions.environment.serving.routes
+    google_routes = GoogleRoutes(sessions).routes()
     routes = [
+        *google_routes,
         *(own_routes(sessions.environment) if own_routes else ()),
         WebSocketRoute("/ws", SocketRoute(sessions)),
         WebSocketRoute("/mcp", SocketRoute(sessions, bare_rpc=True)),
@@ -80,9 +83,8 @@ def create_app(
     ]
     # A Hugging Face Space is told its own name in SPACE_HOST.
     hosts = [*hosts, *filter(None, os.environ.get("SPACE_HOST", "").split(","))]
-    handlers = dict.fromkeys((ToolgymError, HTTPException, ClientDisconnect), _error_response)
-    middleware = [Middleware(Guard, token, hosts), *([Middleware(Relay, workers)] if workers else ())]
-    app = Starlette(routes=routes, middleware=middleware, exception_handlers=handlers, lifespan=lifespan)
+    middleware = [Middleware(Guard, token, hosts, google_routes), *([Middleware(Relay, workers)] if workers else ())]
+    app = Starlette(routes=routes, middleware=middleware, exception_handlers=ERROR_HANDLERS, lifespan=lifespan)
     app.state.capacity, app.state.idle_seconds = sessions.capacity, sessions.idle_seconds
     return app
 
@@ -93,6 +95,9 @@ async def _error_response(request: Request, error: Exception) -> Response:
     status = _STATUSES.get(type(error), 400)
     detail = [{"type": "value_error", "loc": ["body"], "msg": str(error)}] if status == 422 else str(error)
     return respond({"detail": detail}, status, {"Retry-After": "1"} if status == 503 else None)
+
+
+ERROR_HANDLERS = dict.fromkeys((ToolgymError, HTTPException, ClientDisconnect), _error_response)
 
 
 def listen(host: str, port: int) -> socket.socket:

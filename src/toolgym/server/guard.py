@@ -1,11 +1,12 @@
 """Checks every request's Host and Origin, and keeps the operator's routes behind the operator token."""
 
 import hmac
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
+from starlette.routing import Match, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from toolgym.system.http import OPERATOR, respond
@@ -15,7 +16,9 @@ _OPEN_PATHS = frozenset({"/", "/health", "/metadata", "/schema", "/openapi.json"
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str | None, hosts: Iterable[str]) -> None:
+    def __init__(self, app: ASGIApp, token: str | None, hosts: Iterable[str], agent_routes: Sequence[Route]) -> None:
+        """The `agent_routes` check an agent's token themselves. They must be the application's first routes."""
+        self._agent_routes = agent_routes
         self._app, self._token, self._hosts = app, token, {"localhost", *(host.lower() for host in hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -26,7 +29,7 @@ class Guard:
         scope[OPERATOR] = self._token is None or has_bearer(headers, self._token)
         is_open = path in _OPEN_PATHS or path.startswith("/agent/") or (path == "/mcp" and scope["type"] == "http")
         refusal = self._check_host_and_origin(headers)
-        if refusal is None and not (is_open or scope[OPERATOR]):
+        if refusal is None and not (is_open or scope[OPERATOR] or self._is_for_agents(scope)):
             refusal = 401, "This needs the operator token, as the header 'Authorization: Bearer TOKEN'."
         if refusal is None:
             await self._app(scope, receive, send)
@@ -34,6 +37,9 @@ class Guard:
             await send({"type": "websocket.close", "code": 1008})
         else:
             await respond({"detail": refusal[1]}, refusal[0])(scope, receive, send)
+
+    def _is_for_agents(self, scope: Scope) -> bool:
+        return any(route.matches(scope)[0] is Match.FULL for route in self._agent_routes)
 
     def _check_host_and_origin(self, headers: Headers) -> tuple[int, str] | None:
         """Returns a status and a message if a web page may have sent this, directly or by DNS rebinding."""
@@ -49,8 +55,13 @@ class Guard:
 
 
 def has_bearer(headers: Headers, token: str) -> bool:
+    given = bearer_of(headers)
+    return bool(given) and hmac.compare_digest(given.encode(), token.encode())
+
+
+def bearer_of(headers: Headers) -> str:
     scheme, _, given = headers.get("authorization", "").partition(" ")
-    return scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), token.encode())
+    return given.strip() if scheme.lower() == "bearer" else ""
 
 
 def is_loopback(host: str) -> bool:

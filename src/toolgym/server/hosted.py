@@ -121,9 +121,16 @@ class AgentEndpoint:
 
     __slots__ = ("__weakref__", "hosted", "key", "seat", "token")
 
-    def __init__(self, key: str, seat: Callable[[], Seat], hosted: HostedSession | None) -> None:
-        self.key, self.token = key, secrets.token_urlsafe(24)
+    def __init__(self, key: str, token: str, seat: Callable[[], Seat], hosted: HostedSession | None) -> None:
+        self.key, self.token = key, token
         self.seat, self.hosted = seat, hosted
+
+    @property
+    def rest_path(self) -> str:
+        return f"/agent/{self.key}/rest/"
+
+    def has_token(self, token: str) -> bool:
+        return secrets.compare_digest(token.encode(), self.token.encode())
 
     async def use(self, action: Callable[[Seat], T], call: tuple[str, object] | None = None) -> T:
         """Runs `action` on the seat. If it calls a tool, `call` gives the tool's name and the arguments."""
@@ -134,5 +141,5 @@ class AgentEndpoint:
         return await self.hosted.run(lambda: action(self.seat()))
 
     def addresses(self, origin: str) -> dict[str, str]:
-        base = f"{origin}/agent/{self.key}"
-        return {"mcp_url": f"{base}/mcp", "rest_url": f"{base}/rest/", "token": self.token}
+        urls = {"mcp_url": f"{origin}/agent/{self.key}/mcp", "rest_url": origin + self.rest_path}
+        return urls | {"root_url": f"{origin}/", "token": self.token}

@@ -1,4 +1,4 @@
-"""Says which server, and which of its workers, holds a session. Each id and key carries both."""
+"""Says which server, and which of its workers, holds a session. Each id, key and token carries both."""
 
 import secrets
 from collections.abc import MutableSequence

@@ -1,73 +1,129 @@
 """Serves tools as a REST API in Google's style, at the route that each declares."""
 
+import asyncio
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import unquote
 
 from starlette.requests import Request
 from starlette.responses import Response
 
 from toolgym.core.environment import Environment
-from toolgym.core.episode import MAX_ARGUMENT_BYTES
 from toolgym.core.schema import Schema, typed
 from toolgym.core.seat import PlainError, failed
 from toolgym.core.tool import Tool
 from toolgym.errors import ToolError, invalid
-from toolgym.server.guard import has_bearer
+from toolgym.server.batch import MAX_BATCH_BYTES, Part, batch_response, read_batch
+from toolgym.server.guard import bearer_of, has_bearer
 from toolgym.server.hosted import AgentEndpoint
+from toolgym.server.oauth import grant_token
 from toolgym.server.partial_response import parse_fields, select
-from toolgym.system.http import BadJson, TooLarge, read_body, read_object, respond
+from toolgym.server.rest_request import RestRequest, as_google_reads, read_request
+from toolgym.system.http import BadJson, TooLarge, respond
 
 _STANDARD_PARAMETERS = frozenset({"alt", "fields", "key", "oauth_token", "prettyPrint", "quotaUser", "userIp"})
 _CONDITIONS = {"if-match": "ifMatch", "if-none-match": "ifNoneMatch"}
+_REFUSALS = (ToolError, BadJson, TooLarge)
+_LARGE_BODY_BYTES = 64 << 10
+_MOST_BATCH_REPLY_BYTES = 32 << 20
 
 
 class RestApi:
+    """Here a path that begins with a slash is one of Google's own, and any other is relative to a REST URL."""
+
     def __init__(self, environment: Environment) -> None:
-        self._domains = environment.serving.error_domains
-        # Routes with fewer placeholders first, so that a literal segment wins.
+        self._domains, apis = environment.serving.error_domains, environment.serving.google_apis
+        self._batch_limits = {f"/batch/{api.path}": api.batch_limit for api in apis}
+        if apis:
+            self._batch_limits["/batch"] = min(self._batch_limits.values())
+        self._prefixes = {name: f"/{api.path}/" for api in apis for name in api.tools}
         routed = [(tool.route, tool) for tool in environment.tools if tool.route]
+        routed += [
+            (route.replace(" ", f" {self._prefixes[tool.name]}", 1), tool)
+            for route, tool in routed
+            if tool.name in self._prefixes
+        ]
+        # Routes with fewer placeholders first, so that a literal segment wins.
         routed.sort(key=lambda pair: pair[0].count("{"))
         self._routes = [(re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", route)), tool) for route, tool in routed]
 
     async def answer(self, request: Request, endpoint: AgentEndpoint, path: str) -> Response:
-        """Calls the tool that `path` names. The path is still percent-encoded, so an id may hold a slash."""
+        """Answers a request for `path` under the endpoint's REST URL."""
+        if path == "token" and self._prefixes:
+            return await grant_token(request, lambda token: endpoint if endpoint.has_token(token) else None)
         try:
+            if f"/{path}" in self._batch_limits:
+                return await self._answer_batch(await self._read_batch(request, f"/{path}"), endpoint)
             if not has_bearer(request.headers, endpoint.token):
-                raise ToolError(401, "authError", "Invalid Credentials", "Send the session's token as a bearer token.")
-            if request.method == "POST" and path.startswith("tools/"):
-                text = (await read_body(request, 2 * MAX_ARGUMENT_BYTES)).decode(errors="replace")
-                name = unquote(path.removeprefix("tools/"))
-                result = await endpoint.use(lambda seat: seat.call(name, text), (name, text))
-                return self._failure_response(result) or respond(result)
-            return await self._call_by_route(request, endpoint, path)
-        except ToolError as error:
-            return self._error(error.payload(""))
-        except (BadJson, TooLarge) as error:
-            status, reason = (400, "parseError") if isinstance(error, BadJson) else (413, "requestTooLarge")
-            return self._error(ToolError(status, reason, str(error), error_type="validation_error").payload(""))
+                raise _bad_credentials()
+            return await self._call(await read_request(request, self._resolved(path)), endpoint)
+        except _REFUSALS as error:
+            return self._refusal(error)
 
-    async def _call_by_route(self, request: Request, endpoint: AgentEndpoint, path: str) -> Response:
-        query, method = request.query_params.multi_items(), request.method
-        if method == "POST" and request.headers.get("x-http-method-override") == "GET":
-            # Google's client sends a GET this way when its URL would be too long.
-            form = await read_body(request, MAX_ARGUMENT_BYTES)
-            query, method, body = [*query, *parse_qsl(form.decode(errors="replace"))], "GET", {}
-        else:
-            body = await read_object(request, 2 * MAX_ARGUMENT_BYTES)
-        tool, from_path = self._match(f"{method} {path}")
-        standard = {name: value for name, value in query if name in _STANDARD_PARAMETERS}
+    async def answer_at_root(
+        self, request: Request, path: str, find_endpoint: Callable[[str], AgentEndpoint | None]
+    ) -> Response:
+        """Answers a request for one of Google's own paths, at the endpoint that its token names."""
+        try:
+            parts = await self._read_batch(request, path) if path in self._batch_limits else []
+            if not (parts or path.startswith(tuple(self._prefixes.values()))):
+                served = ", ".join(sorted(set(self._prefixes.values())))
+                raise ToolError(404, "notFound", f"toolgym does not serve this path. It serves {served}.")
+            # Java's client signs the parts of a batch, and may leave the batch itself unsigned.
+            if (endpoint := find_endpoint(bearer_of((parts[0].request if parts else request).headers))) is None:
+                raise _bad_credentials()
+            if parts:
+                return await self._answer_batch(parts, endpoint)
+            return await self._call(await read_request(request, path), endpoint)
+        except _REFUSALS as error:
+            return self._refusal(error)
+
+    async def _read_batch(self, request: Request, path: str) -> list[Part]:
+        batch = await read_request(request, path, MAX_BATCH_BYTES)
+        if batch.method != "POST":
+            raise ToolError(400, "badRequest", "Send a batch with POST.")
+        return await asyncio.to_thread(read_batch, batch, self._batch_limits[path])
+
+    async def _answer_batch(self, parts: list[Part], endpoint: AgentEndpoint) -> Response:
+        """Makes each part's call in turn. One that fails doesn't stop the others."""
+        answers, size = [], 0
+        for part in parts:
+            try:
+                if not has_bearer(part.request.headers, endpoint.token):
+                    raise _bad_credentials()
+                if size > _MOST_BATCH_REPLY_BYTES:
+                    problem = f"The replies to this batch already take {_MOST_BATCH_REPLY_BYTES >> 20} MB."
+                    raise ToolError(400, "responseTooLarge", f"{problem} This call was not made.")
+                path = self._resolved(part.request.path.removeprefix(endpoint.rest_path))
+                response = await self._call(replace(part.request, path=path).plain(), endpoint)
+            except _REFUSALS as error:
+                response = self._refusal(error)
+            answers.append((part, response))
+            size += len(response.body)
+            await asyncio.sleep(0)  # other sessions go on meanwhile
+        return batch_response(answers)
+
+    def _resolved(self, path: str) -> str:
+        """Some clients take a REST URL for Google's root, and so add the API's own path to it."""
+        return f"/{path}" if f"/{path}".startswith(tuple(self._prefixes.values())) else path
+
+    async def _call(self, request: RestRequest, endpoint: AgentEndpoint) -> Response:
+        if request.method == "POST" and request.path.startswith("tools/"):
+            name, text = unquote(request.path.removeprefix("tools/")), request.body.decode(errors="replace")
+            result = await endpoint.use(lambda seat: seat.call(name, text), (name, text))
+            return self._failure_response(result) or respond(result)
+
+        tool, from_path = self._match(f"{request.method} {request.path}")
+        standard = {name: value for name, value in request.query if name in _STANDARD_PARAMETERS}
         if standard.get("alt", "json") != "json":
             raise invalid("alt", "only json is served.", reason="invalidParameter")
         selection = parse_fields(standard["fields"]) if standard.get("fields") else None
-        accepted = tool.arguments.model_fields
-        conditions = {
-            name: request.headers[header]
-            for header, name in _CONDITIONS.items()
-            if header in request.headers and name in accepted
-        }
-        arguments = body | _from_query(query, tool) | conditions | from_path
+        if len(request.body) < _LARGE_BODY_BYTES:
+            arguments = self._arguments(request, tool) | from_path
+        else:
+            arguments = await asyncio.to_thread(self._arguments, request, tool) | from_path
 
         result = await endpoint.use(lambda seat: seat.call(tool.name, arguments), (tool.name, arguments))
         if failure := self._failure_response(result):
@@ -76,6 +132,17 @@ class RestApi:
             return Response(status_code=304 if result else 204)
         etag = result.get("etag") if isinstance(result, dict) else None
         return respond(select(result, selection), headers={"ETag": etag} if etag else None)
+
+    def _arguments(self, request: RestRequest, tool: Tool) -> dict[str, Any]:
+        body = request.json_object()
+        if tool.name in self._prefixes:
+            body = as_google_reads(body, tool.full_schema)
+        conditions = {
+            name: request.headers[header]
+            for header, name in _CONDITIONS.items()
+            if header in request.headers and name in tool.arguments.model_fields
+        }
+        return body | _from_query(request.query, tool) | conditions
 
     def _match(self, line: str) -> tuple[Tool, dict[str, str]]:
         for pattern, tool in self._routes:
@@ -88,11 +155,21 @@ class RestApi:
             return respond({"error": {"code": result.status, "message": str(result)}}, result.status)
         return self._error(result) if failed(result) else None
 
+    def _refusal(self, error: Exception) -> Response:
+        if not isinstance(error, ToolError):
+            status, reason = (400, "parseError") if isinstance(error, BadJson) else (413, "requestTooLarge")
+            error = ToolError(status, reason, str(error), error_type="validation_error")
+        return self._error(error.payload(""))
+
     def _error(self, payload: dict[str, Any]) -> Response:
         """Wraps an error in Google's envelope, whose `details` carry our whole payload."""
         status, reason, message = payload["http_status"], payload["reason"], payload["message"]
         entry = {"domain": self._domains.get(reason, "global"), "reason": reason, "message": message}
         return respond({"error": {"code": status, "message": message, "errors": [entry], "details": [payload]}}, status)
+
+
+def _bad_credentials() -> ToolError:
+    return ToolError(401, "authError", "Invalid Credentials", "Send the session's token as a bearer token.")
 
 
 def _from_query(query: Iterable[tuple[str, str]], tool: Tool) -> dict[str, Any]:

@@ -44,6 +44,7 @@ class Sessions:
         self._endings: set[asyncio.Task[None]] = set()
         self._placement = placement or Placement()
         self.endpoints: dict[str, AgentEndpoint] = {}
+        self._by_token: dict[str, AgentEndpoint] = {}
         self._hosted: dict[str, HostedSession] = {}
 
     @asynccontextmanager
@@ -84,17 +85,25 @@ class Sessions:
         self._placement.check(key)
         return self.endpoints.get(key)
 
+    def find_by_token(self, token: str) -> AgentEndpoint | None:
+        self._placement.check(token)
+        return self._by_token.get(token)
+
     def get(self, session_id: object) -> HostedSession:
         if (hosted := self.find(session_id)) is None:
             raise NoSuchSession
         return hosted
 
     def open_endpoint(self, seat: Callable[[], Seat], hosted: HostedSession | None = None) -> AgentEndpoint:
-        endpoint = AgentEndpoint(self._placement.new_key(), seat, hosted)
-        self.endpoints[endpoint.key] = endpoint
+        endpoint = AgentEndpoint(self._placement.new_key(), self._placement.new_key(), seat, hosted)
+        self.endpoints[endpoint.key] = self._by_token[endpoint.token] = endpoint
         if hosted:
             hosted.endpoint = endpoint
         return endpoint
+
+    def close_endpoint(self, endpoint: AgentEndpoint) -> None:
+        self.endpoints.pop(endpoint.key, None)
+        self._by_token.pop(endpoint.token, None)
 
     async def end(self, hosted: HostedSession, why: str = WHY_GONE) -> None:
         self._hosted.pop(hosted.id, None)
@@ -103,7 +112,7 @@ class Sessions:
             hosted.turn = None  # its memory mustn't wait in line to be freed
         self._publish_count()
         if hosted.endpoint:
-            self.endpoints.pop(hosted.endpoint.key, None)
+            self.close_endpoint(hosted.endpoint)
             hosted.endpoint = None
         if disconnect := hosted.disconnect:
             hosted.disconnect = None

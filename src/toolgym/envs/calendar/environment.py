@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from toolgym.core.app import App, Mutants
-from toolgym.core.environment import Environment, Serving, Worlds
+from toolgym.core.environment import Environment, GoogleApi, Serving, Worlds
 from toolgym.core.hints import Hints
 from toolgym.core.reader import Reader
 from toolgym.envs.calendar.briefing import briefing
@@ -50,6 +50,7 @@ _CALENDAR_REASONS = [
     "cannotChangeOwnAcl",
     "cannotChangeOrganizerOfInstance",
 ]
+CALENDAR_API = GoogleApi("calendar/v3", [tool.name for tool in TOOLS if tool.route])
 ERROR_DOMAINS = {
     **dict.fromkeys(("rateLimitExceeded", "quotaExceeded"), "usageLimits"),
     **dict.fromkeys(_CALENDAR_REASONS, "calendar"),
@@ -138,6 +139,7 @@ def calendar_environment() -> Environment:
             is_large=lambda world: world.bulk > _MOST_BULK,
             is_heavy_call=_is_heavy_call,
             error_domains=ERROR_DOMAINS,
+            google_apis=[CALENDAR_API],
         ),
     )
 

@@ -14,7 +14,7 @@ from toolgym.core.document import Document, Section
 from toolgym.core.environment import Environment, PerEpisode, Serving, Shared
 from toolgym.core.task import Suite
 from toolgym.core.tool import Context, Tool
-from toolgym.envs.calendar.environment import ERROR_DOMAINS, HINTS, ID_ARGUMENTS, VERSION
+from toolgym.envs.calendar.environment import CALENDAR_API, ERROR_DOMAINS, HINTS, ID_ARGUMENTS, VERSION
 from toolgym.envs.calendar.live.endpoint import Endpoint, is_safe_for_a_token, outgoing
 from toolgym.envs.calendar.time.english import full_date
 from toolgym.envs.calendar.time.zones import check_zone, local
@@ -73,7 +73,7 @@ def live_environment(endpoint: Endpoint, *, allow_writes: bool) -> Environment:
         briefing=briefing,
         lifecycle=lifecycle(open=lambda _: None, close=lambda _: None, replayable=False),  # the state is Google's
         tool_sets={"common": [name for name in COMMON_TOOLS if name in _ROUTED]},
-        serving=Serving(error_domains=ERROR_DOMAINS),
+        serving=Serving(error_domains=ERROR_DOMAINS, google_apis=[CALENDAR_API]),
     )
 
 
