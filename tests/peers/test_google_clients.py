@@ -45,7 +45,7 @@ def test_a_client_passes_with_a_batch_and_a_refresh_by_url_and_through_the_proxy
     assert {way: record.outcome.error for way, record in played.items()} == dict.fromkeys([*WAYS, "for-good"])
     said = {way: json.loads(record.detail.trajectory.finish.text) for way, record in played.items()}
     assert said.pop("for-good") == {"refused": "invalid_grant"}
-    assert said == dict.fromkeys(WAYS, {"refreshed": True, "batch": ["Café", 404, "Slip", ""], "location": "101"})
+    assert list(said.values()) == [{"refreshed": True, "batch": ["Café", 404, "Slip", ""], "location": "101"}] * 4
     for way in WAYS:
         expired, retried, *later = played[way].detail.trajectory.steps
         assert (expired.error()["http_status"], retried.tool, retried.error_type) == (401, "events_list", None)
