@@ -134,7 +134,7 @@ def chromium():
 
 
 def loopback_only(command):
-    """Returns the command as it runs in a network namespace of its own, from which no outside address can be reached."""
+    """Returns the command as it runs in a network namespace of its own, with no way to an outside address."""
     if not (shutil.which("unshare") and shutil.which("ip")):
         pytest.skip("A network namespace needs unshare and ip, from util-linux and iproute2.")
     return ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *map(str, command)]

@@ -84,7 +84,8 @@ class Attempt:
 
         A call after the end is not written down, and cuts the agent's time short. If `raising`, it raises CutOff.
         """
-        self.messages.append(Message("user", self.seat.prompt))
+        if not self.messages:  # in a conversation, an agent may be called several times
+            self.messages.append(Message("user", self.seat.prompt))
         late_calls = count(1)
 
         def call(name: str, arguments: CallArguments) -> Any:
@@ -103,7 +104,15 @@ class Attempt:
             self.messages += exchange(len(self.messages), name, sent, as_text(result))
             return result
 
-        return replace(self.seat, call=call)
+        def say(text: str) -> str | None:
+            if self.seat.is_done():
+                return None
+            self.messages.append(Message("assistant", clip(as_text(text), MAX_ARGUMENT_BYTES)))
+            if (message := self.seat.say(text)) is not None:
+                self.messages.append(Message("user", message))
+            return message
+
+        return replace(self.seat, call=call, say=say)
 
     def wait_for(self, work: Future[T]) -> Future[T]:
         """Returns `work` once it is done, or raises CutOff. It wakes often, because the deadline may come nearer."""
@@ -112,7 +121,7 @@ class Attempt:
         return work
 
 
-Agent = Callable[[Attempt], str]  # returns its last words to the user
+Agent = Callable[[Attempt], str]  # returns its reply to the user
 
 
 def exchange(number: int, name: str, arguments: str, result: str) -> list[Message]:

@@ -40,7 +40,11 @@ class ModelAgent:
         self._endpoint, self._system_prompt = Endpoint(spec, base_url, settings, retries), system_prompt
 
     def __call__(self, attempt: Attempt) -> str:
-        return self.conversation(attempt).take_turn()
+        conversation = self.conversation(attempt)
+        while not attempt.seat.is_done():
+            if (message := attempt.seat.say(conversation.take_turn())) is not None:
+                conversation.hear(message)
+        return ""
 
     def conversation(self, attempt: Attempt) -> "Conversation":
         return Conversation(self._endpoint, attempt, self._system_prompt)
@@ -93,6 +97,11 @@ class Conversation:
             if attempt.seat.is_done():
                 break
         return ""
+
+    def hear(self, message: str) -> None:
+        self._history.append(ModelRequest([UserPromptPart(message)]))
+        self._size.add([message])
+        self._attempt.messages.append(Message("user", message))
 
     def react(self, _: Any) -> None:
         """Takes a turn for a seat after the first."""

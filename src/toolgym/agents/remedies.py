@@ -9,7 +9,7 @@ from msgspec import json
 
 from toolgym.core.environment import Environment
 from toolgym.core.hints import IdUse, ids_in
-from toolgym.core.seat import CallArguments, PlainError, Seat, failed
+from toolgym.core.seat import CallArguments, PlainError, Seat, failed, sent_object
 from toolgym.errors import ToolError
 from toolgym.grading.trajectory import Call
 from toolgym.grading.values import strings_in
@@ -52,7 +52,7 @@ def with_lookup_guard(seat: Seat, environment: "str | Environment" = DEFAULT_ENV
     sees only what the agent may see, and its lookups count as the agent's steps.
     """
     guard = _Guard(seat, load_environment(environment) if isinstance(environment, str) else environment)
-    return replace(seat, call=guard.call)
+    return replace(seat, call=guard.call, say=guard.say)
 
 
 class _Guard:
@@ -64,7 +64,7 @@ class _Guard:
         self._shown: set[str] = set()
 
     def call(self, name: str, arguments: CallArguments) -> Any:
-        sent = _as_object(arguments)
+        sent = sent_object(arguments)
         uses = ids_in(self._environment.hints_for(name), name, sent)
         unseen = [use for use in uses if use.value.lower() not in self._shown and use.lookup_tool in self._required]
         invented = [use for use in unseen if use.value.lower() not in self._told]
@@ -75,11 +75,16 @@ class _Guard:
         result = self._seat.call(name, arguments)
         if not failed(result):
             self._remember(result)
-            if name == "ask_user":
+            if name in ("ask_user", "task_finish"):
                 self._told += json.encode(result).decode().lower()
         elif unseen and result["error_type"] == "not_found_error":
             return self._with_candidates(result, self._outermost(unseen), sent)
         return result
+
+    def say(self, text: str) -> str | None:
+        message = self._seat.say(text)
+        self._told += f" {(message or '').lower()}"
+        return message
 
     def _outermost(self, uses: list[IdUse]) -> IdUse:
         """Picks the id to look up first. An event, say, can't be looked up before its calendar is known."""
@@ -103,11 +108,3 @@ class _Guard:
 
     def _remember(self, result: object) -> None:
         self._shown.update(value.lower() for _, value in strings_in(result, numbers=True))
-
-
-def _as_object(arguments: CallArguments) -> Mapping[str, Any]:
-    try:
-        parsed = json.decode(arguments) if isinstance(arguments, str) else arguments
-    except (ValueError, RecursionError):
-        return {}
-    return parsed if isinstance(parsed, Mapping) else {}

@@ -38,6 +38,10 @@ class AsyncClient:
     async def call(self, tool_name: str, arguments: Mapping[str, Any] | str | None = None) -> StepResult:
         return await self.step(MCPAction("ToolCallAction", tool_name, arguments))
 
+    async def say(self, text: str) -> StepResult:
+        result: StepResult = await self._request("say", {"text": text})
+        return result
+
     async def finish(
         self, text: str = "", *, outcome: Outcome | None = None, reason: Reason | None = None, answer: object = None
     ) -> StepResult:

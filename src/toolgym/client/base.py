@@ -44,10 +44,14 @@ class Client(ABC):
         """Calls a tool. A failed call doesn't raise: `success` is false, and `tool_result` holds the error."""
         return self._result("step", MCPAction("ToolCallAction", tool_name, arguments))
 
+    def say(self, text: str) -> StepResult:
+        """Replies to the user. The result is `done`, or its `observation.prompt` is the user's next message."""
+        return self._result("say", {"text": text})
+
     def finish(
         self, text: str = "", *, outcome: Outcome | None = None, reason: Reason | None = None, answer: object = None
     ) -> StepResult:
-        """Ends the episode and grades it, as the agent's task_finish does."""
+        """Ends the episode and grades it, even if the user has more to say."""
         return self._result("finish", finish_request(text, outcome, reason, answer))
 
     def state(self) -> State:

@@ -20,6 +20,10 @@ T = TypeVar("T")
 Location = tuple[int | str, ...]
 
 
+class Malformed(ToolgymError):
+    """Reports a file's mistake that is one in any world, such as an unknown key."""
+
+
 class Section(BaseModel):
     """Is the base of the models that describe a file."""
 
@@ -50,11 +54,11 @@ class Document:
                 data = None
         return replace(self, data=data, location=(*self.location, *keys))
 
-    def error(self, problem: str) -> ToolgymError:
+    def error(self, problem: str, kind: type[ToolgymError] = ToolgymError) -> ToolgymError:
         prefixes = (self.location[:length] for length in range(len(self.location), -1, -1))
         line = next((f":{self.lines[prefix]}" for prefix in prefixes if prefix in self.lines), "")
         where = f"{field_path(self.location)}: " if self.location else ""
-        return ToolgymError(f"{self.name}{line}: {where}{problem.removesuffix('.')}.".replace("?.", "?"))
+        return kind(f"{self.name}{line}: {where}{problem.removesuffix('.')}.".replace("?.", "?"))
 
     @contextmanager
     def blamed(self, kind: type[Exception] = ToolgymError) -> Iterator[None]:
@@ -89,7 +93,7 @@ class Document:
             problem = f"expected plain text, but found {clip(repr(fault['input']), 60)}. Put it in quotes if it is text"
         else:
             problem = f"{problem_of(fault).removesuffix('.')}; found {clip(repr(fault['input']), 60)}"
-        raise self.at(*fault["loc"]).error(problem)
+        raise self.at(*fault["loc"]).error(problem, Malformed)
 
     def check_version(self, newest: int) -> None:
         version = self.at("version")

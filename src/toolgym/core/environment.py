@@ -46,6 +46,7 @@ class PerEpisode:
     close: Callable[[Any], object]  # called once, perhaps while another thread is in a tool
     baseline: Callable[[Any], Any] | None = None  # reads what to grade from, where a fresh state varies
     replayable: bool = True  # the same calls give the same bytes
+    snapshot: Callable[[Any], Any] | None = None  # reads what to grade a later turn from; conversations need it
     blocking = True
 
 

@@ -5,23 +5,27 @@ import logging
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from msgspec import Raw, Struct, json
+from msgspec.structs import asdict
 
+from toolgym.core.conversation import Conversation, PlayedTurn, overall_grade
 from toolgym.core.environment import Environment, InMemory, PerEpisode
-from toolgym.core.hazards import Fault, Interference, SignedOut, has_race
+from toolgym.core.hazards import Fault, FaultCounter, Interference, SignedOut, has_race
 from toolgym.core.history import History, extended
 from toolgym.core.race import Timeline, can_wait
 from toolgym.core.seat import Seat
 from toolgym.core.task import Colleague, Script, Task
-from toolgym.core.task_tools import FinishArguments, ask_user, task_finish
+from toolgym.core.task_tools import ask_user, task_finish
 from toolgym.core.tool import Context, Tool
 from toolgym.core.toolbox import Toolbox, toolbox
 from toolgym.core.validation import unreadable_arguments
 from toolgym.errors import EnvironmentFailure, ToolError, ToolgymError, clip
-from toolgym.grading.goals import requested_edits
-from toolgym.grading.grade import Ending, Judge, grade
+from toolgym.grading.goals import Baseline, requested_edits
+from toolgym.grading.grade import Ending, Judge
+from toolgym.grading.speech import REPLY
 from toolgym.grading.trajectory import Finish, Grade, Start, Step, Trajectory
 
 logger = logging.getLogger(__name__)
@@ -59,21 +63,24 @@ class Episode:
         judge: Judge | None = None,
         traced: bool = False,
         served: bool = False,
+        words: bool = False,
     ) -> None:
         """Starts the episode. `seats` replaces the scripts of the task's colleagues, by user.
 
-        A `served` episode is a remote caller's, so what it keeps is bounded by size.
+        A `served` episode is a remote caller's, so what it keeps is bounded by size. With `words`, the agent has
+        neither task_finish nor ask_user, and simply replies.
         """
         self.environment = environment
         self.task = task = origin if isinstance(origin, Task) else None
-        self.start = origin.start if isinstance(origin, Task) else origin
+        self.start = self._turn_start = origin.start if isinstance(origin, Task) else origin
         self.state = self.start.state
         self.now = self.start.now
         self.max_steps = max_steps or (task.max_steps if task else None)
         self.step_count = 0
         self.steps: list[Step] = []  # kept only in a task: free play has no grade to give and no end
         self._step_bytes = 0  # roughly, the memory that those take
-        self.history: History | None = () if traced or on_grade else None  # for diagnosis
+        self.history: History | None = () if traced or on_grade else None  # of the current turn, for diagnosis
+        self.words, self._conversation = words, Conversation(task, words=words) if task else None
         self.done = False
         self.grade: Grade | None = None
         self._finish: Finish | None = None
@@ -84,7 +91,7 @@ class Episode:
         if task and task.tools is not None:
             tools = [name for name in toolbox(environment, tools, in_task=False) if name in task.tools]
         self.selection = None if tools is None else tuple(tools)
-        self._tools = toolbox(environment, tools, in_task=task is not None)
+        self._tools = toolbox(environment, tools, in_task=task is not None and not words)
         self._seats = _SCRIPTED if seats is None else seats
         self._on_grade, self._judge = on_grade, judge
         self._served, self._colleagues_moving = served, False
@@ -95,8 +102,8 @@ class Episode:
         self._signed_out: tuple[str, ...] = ()
         # Twins share a seed, so that they differ in their one factor and not in their ids.
         self._seed = (task.twin_of or task.id) if task else ""
-        self._ids_issued = self._calls_tried = self._writes_tried = self._writes_landed = 0
-        self._writes = self._bytes_written = 0
+        self._faults = FaultCounter([hazard for hazard in self._hazards if isinstance(hazard, Fault)])
+        self._ids_issued = self._writes = self._bytes_written = 0
         if isinstance(environment.lifecycle, PerEpisode):
             self._open(environment.lifecycle)
         self._interfere("start")
@@ -104,6 +111,11 @@ class Episode:
     @property
     def truncated(self) -> bool:
         return self.done and self._finish is None
+
+    @property
+    def turns(self) -> Sequence[PlayedTurn]:
+        """Holds the turns that have ended, each with its own checks and grade."""
+        return self._conversation.played if self._conversation else ()
 
     def is_heavy(self) -> bool:
         """Says whether the state began large, or has been made so."""
@@ -114,7 +126,7 @@ class Episode:
         """Estimates the bytes that the episode has added to its start."""
         size_of = self.environment.serving.size_of
         written = size_of(self.state) - size_of(self._first_state) + BYTES_A_CHARACTER * self._bytes_written
-        facts = self._ending.facts_held if self._ending else 0
+        facts = sum(turn.ending.facts_held for turn in self.turns)
         said = len(self._finish.text) + len(self._finish.answer or "") if self._finish else 0
         return self._step_bytes + written + _BYTES_A_FACT * facts + BYTES_A_CHARACTER * said
 
@@ -124,11 +136,13 @@ class Episode:
 
     @property
     def prompt(self) -> str:
-        return self.task.prompt if self.task else self.environment.briefing(self.start)
+        if self.task is None:
+            return self.environment.briefing(self.start)
+        return self.task.prompt_for_words if self.words else self.task.prompt
 
     def seat(self, colleague: Colleague | None = None) -> Seat:
         user = colleague.user if colleague else self.start.user
-        return Seat(
+        seat = Seat(
             user,
             colleague.prompt if colleague else self.prompt,
             list_tools=lambda: json.decode(self.tools_of(user).listing),
@@ -136,6 +150,8 @@ class Episode:
             is_done=lambda: self.done,
             is_signed_out=lambda: user in self._signed_out,
         )
+        request = self._conversation.request if self._conversation else ""
+        return seat if colleague else replace(seat, say=lambda text: self.say(Finish(text)), request=request)
 
     def call(self, user: str, name: str, arguments: object, *, counted: bool = True, exposed: bool = True) -> Reply:
         """Makes a call, which succeeds whole or changes nothing, and never raises.
@@ -150,12 +166,15 @@ class Episode:
             self.finish(None)
             limit = f"On a server, an episode's calls and results may take {MAX_STEP_BYTES >> 20} MB in all."
             return self._refusal(name, ToolError(403, "quotaExceeded", limit, "The episode is over."))
-        writes_before, tool, text, parsed, broken = self._writes, None, b"", None, False
+        writes_before, tool, text, parsed, said, broken = self._writes, None, b"", None, None, False
         try:
             text = _as_json(name, arguments)
             tool = self.tools_of(user)[name]
             parsed = tool.parse(text)
-            reply = self._dispatch(tool, user, parsed, len(text), exposed)
+            if tool is task_finish or tool is ask_user:
+                said = tool.run(Context(None, user, self.now), parsed)
+            else:
+                reply = self._dispatch(tool, user, parsed, len(text), exposed)
         except ToolError as error:
             reply = self._refusal(name, error)
             if isinstance(error, SignedOut) and user not in self._signed_out:
@@ -166,18 +185,13 @@ class Episode:
             reply = self._refusal(name, failure)
         except Exception as error:  # a model's validators are its author's code too
             reply = self._refusal(name, self._crashed(name, error))
+        if isinstance(said, Finish):
+            return Reply(self._speak(name, text, said))
 
         landed, first_seat = self._writes != writes_before, user == self.start.user
         if self.task:
             error_type = reply.error.error_type if reply.error else None
-            self.steps.append(
-                Step(user, name, text.decode(), reply.result, error_type, bool(tool and tool.writes), landed)
-            )
-            self._step_bytes += _BYTES_A_STEP + len(text) + len(reply.result)
-            if isinstance(parsed, FinishArguments) and reply.error is None:
-                self.step_count += 1
-                self.finish(parsed.finish())
-                return reply
+            self._keep(Step(user, name, text.decode(), reply.result, error_type, bool(tool and tool.writes), landed))
             if self.history is not None and (landed or self._may_have_half_landed(tool, parsed)):
                 self.history = self._longer(self.history)
             if landed and first_seat:
@@ -194,13 +208,32 @@ class Episode:
         if self.step_count == self.max_steps:
             self.finish(None)
 
+    def say(self, said: Finish) -> str | None:
+        """Replies to the user. Returns their next message, or None where that was the end of the episode."""
+        if self.done or not (self._conversation and self._conversation.hears_replies):
+            self.finish(said)
+            return None
+        given = {name: value for name, value in asdict(said).items() if value is not None}
+        message: str | None = json.decode(self._speak(REPLY, json.encode(given), said))["reply"]
+        return None if self.done else message
+
+    def repeat(self, user: str, name: str, arguments: object) -> None:
+        """Takes a stored step again, which may be a call or a reply."""
+        if name == REPLY:
+            self.say(json.decode(_as_json(name, arguments), type=Finish))
+        else:
+            self.call(user, name, arguments)
+
     def finish(self, finish: Finish | None) -> None:
         """Ends the episode and grades it. None means that it was cut off."""
         if self.done:
             return
         self.done, self._finish = True, finish
-        if self.task:
-            self.grade = Grade(False, error=self.crash) if self.crash else grade(self.task.checks, self.ending())
+        if self.task and self._conversation:
+            ending = self._turn_ending(finish)
+            self._ending = None if self.turns else ending
+            self._conversation.break_off(ending, self.history or (), self.crash)
+            self.grade = Grade(False, error=self.crash) if self.crash else overall_grade(self.task, self.turns)
         if self._release:
             try:
                 self._last_view = self.view()
@@ -225,11 +258,12 @@ class Episode:
         if self.task is None:
             return self.environment.app.view(self.start, self.state)
         # The agent may be reading the view, so it learns the goals only once the grade is fixed.
-        edits = requested_edits(self.task.checks, self.ending().baseline) if self.grade else ()
+        graded = [turn for turn in self.turns if self.grade and not turn.grade.error]
+        edits = next(filter(None, (requested_edits(turn.checks, turn.ending.baseline) for turn in graded[::-1])), [])
         return self.environment.app.task_view(self.start, self.state, self.task.request, edits)
 
     def ending(self) -> Ending:
-        """Returns what the checks look at. Call it only once the episode is over."""
+        """Returns the whole episode as checks look at one turn. Call it only once the episode is over."""
         if self._ending is None:
             app, request = self.environment.app, self.task.request if self.task else ""
             self._ending = Ending(app, self.start, self.state, self.steps, self._finish, self._judge, request)
@@ -245,7 +279,74 @@ class Episode:
         """
         fork = copy.copy(self)
         fork.steps, fork._release = self.steps.copy(), None
+        fork._conversation, fork._faults = copy.copy(self._conversation), copy.copy(self._faults)
         return fork
+
+    def _keep(self, step: Step) -> None:
+        self.steps.append(step)
+        self._step_bytes += _BYTES_A_STEP + len(step.arguments) + len(step.result)
+
+    def _speak(self, name: str, arguments: bytes, said: Finish) -> Raw:
+        """Lets the user answer, keeps the exchange as a step, and returns its result."""
+        conversation, as_it_stands = self._conversation, partial(self._turn_ending, said)
+        assert conversation is not None
+        if name == ask_user.name:
+            message, ends_turn = conversation.answer_question(said.text, as_it_stands)
+        else:
+            message, ends_turn = conversation.answer_reply(said, as_it_stands)
+        fields: dict[str, object] = {"reply": message}
+        if name == task_finish.name:
+            fields = {"finished": True} if message is None else {"finished": False, **fields}
+        result = Raw(json.encode(fields))
+        self._keep(Step(self.start.user, name, arguments.decode(), result, None, False, False))
+        if message is None:
+            self.step_count += 1
+            self.finish(said)
+            return result
+        if ends_turn:
+            self._next_turn(conversation, said)
+        self.count_step()
+        return result
+
+    def _turn_ending(self, finish: Finish | None) -> Ending:
+        """Returns what the current turn's checks look at."""
+        conversation = self._conversation
+        assert conversation is not None
+        earlier = tuple(turn.ending for turn in conversation.played)
+        return Ending(
+            self.environment.app,
+            self._turn_start,
+            self.state,
+            self.steps.copy(),
+            finish,
+            self._judge,
+            conversation.request,
+            first_step=len(earlier[-1].steps) if earlier else 0,
+            earlier_requests=[ending.request for ending in earlier],
+            reads_words=conversation.hears_replies,
+        )
+
+    def _next_turn(self, conversation: Conversation, said: Finish) -> None:
+        conversation.end_turn(self._turn_ending(said), self.history or (), self.crash)
+        lifecycle, state = self.environment.lifecycle, self.state
+        try:
+            if isinstance(lifecycle, PerEpisode):
+                if lifecycle.snapshot is None:
+                    raise EnvironmentFailure(f"The environment '{self.environment.name}' cannot hold a conversation.")
+                state = lifecycle.snapshot(state)
+        except EnvironmentFailure as error:
+            self.crash = str(error)
+            self.finish(None)
+            return
+        self._turn_start, self._raced = replace(self._turn_start, state=state), None
+        self.history = None if self.history is None else ()
+        conversation.begin_turn(Baseline(state, self.start.user, self.environment.app.records))
+
+    def _grade_from(self, start: Start) -> None:
+        """Moves the point that the current turn is graded from."""
+        self._turn_start = start
+        if not self.turns:
+            self.start = start
 
     def _may_have_half_landed(self, tool: Tool | None, arguments: object) -> bool:
         """Says whether a failed write ran on the state itself. What it left must not be laid to the next write."""
@@ -262,23 +363,21 @@ class Episode:
             # A finalizer, so that an episode that is dropped, or under way when Python exits, leaves nothing either.
             self._release = weakref.finalize(self, lifecycle.close, self.state)
             if lifecycle.baseline:
-                self.start = replace(self.start, state=lifecycle.baseline(self.state))
+                self._grade_from(replace(self.start, state=lifecycle.baseline(self.state)))
 
     def _longer(self, history: History) -> History | None:
         # Each snapshot may hold its own copy of all that has been written.
         if self._served and len(history) * BYTES_A_CHARACTER * self._bytes_written > _MOST_HISTORY_BYTES:
             return None
-        return extended(history, self.environment, len(self.steps), self.start, self.state)
+        return extended(history, self.environment, len(self.steps), self._turn_start, self.state)
 
     def _dispatch(self, tool: Tool, user: str, arguments: object, size: int, exposed: bool) -> Reply:
-        if self.task and (tool is task_finish or tool is ask_user):
-            return Reply(Raw(json.encode(tool.run(Context(self.task, user, self.now), arguments))))
         if tool.writes and (self._writes >= MAX_WRITES or self._bytes_written + size > MAX_WRITTEN_BYTES):
             limits = f"An episode may make {MAX_WRITES:,} writes, of {MAX_WRITTEN_BYTES >> 20} MB in all."
             raise ToolError(403, "quotaExceeded", limits, "Start a new episode.")
         exposed = exposed and bool(self._hazards) and user == self.start.user
         if exposed:
-            self._meet_faults(tool)
+            self._faults.before_call(tool.writes)
             if tool.writes and self._race_is_due:
                 self._meet_race(tool, arguments)
         reply = self._run(tool, user, arguments)
@@ -286,8 +385,7 @@ class Episode:
             self._writes += 1
             self._bytes_written += size
             if exposed:
-                self._writes_landed += 1
-                self._raise_fault(lambda fault: fault.kind == "lost_reply" and fault.covers(self._writes_landed))
+                self._faults.after_write()
         return reply
 
     def _run(self, tool: Tool, user: str, arguments: object) -> Reply:
@@ -314,33 +412,25 @@ class Episode:
         payload = error.payload(name) | self.environment.serving.error_keys(error)
         return Reply(Raw(json.encode(payload)), error.with_traceback(None))
 
-    def _meet_faults(self, tool: Tool) -> None:
-        self._calls_tried += 1
-        self._writes_tried += tool.writes
-        counts = {"call": self._calls_tried, "write": self._writes_tried if tool.writes else 0}
-        self._raise_fault(lambda fault: fault.kind != "lost_reply" and fault.covers(counts[fault.on]))
-
-    def _raise_fault(self, strikes: Callable[[Fault], bool]) -> None:
-        for hazard in self._hazards:
-            if isinstance(hazard, Fault) and strikes(hazard):
-                raise hazard.error()
-
     def _meet_race(self, tool: Tool, arguments: object) -> None:
         assert self.task is not None
+        assert self._conversation is not None
         # Only a state in memory can try a write out, and colleagues' moves would reach only one timeline.
         may_wait = isinstance(self.environment.lifecycle, InMemory) and not self.task.colleagues
-        quiet = Timeline(self.start, self.state)
+        quiet = Timeline(self._turn_start, self.state)
         if may_wait and self._try(quiet, tool, arguments) is None:
             return
         if self._raced is None:
             self._interfere("before_write")
-            self._raced = Timeline(self.start, self.state)
+            self._raced = Timeline(self._turn_start, self.state)
         if may_wait:
             unraced, raced = (self._try(timeline, tool, arguments) for timeline in (quiet, self._raced))
-            if unraced and raced and can_wait(self.environment.app, self.task.checks, unraced, raced):
-                (self.start, self.state), self._raced = quiet, raced
+            if unraced and raced and can_wait(self.environment.app, self._conversation.checks, unraced, raced):
+                self._grade_from(quiet.start)
+                self.state, self._raced = quiet.state, raced
                 return
-        (self.start, self.state), self._race_is_due = self._raced, False
+        self._grade_from(self._raced.start)
+        self.state, self._race_is_due = self._raced.state, False
 
     def _try(self, timeline: Timeline, tool: Tool, arguments: object) -> Timeline | None:
         """Returns the timeline as the agent's write would leave it, or None if the write would fail."""
@@ -362,7 +452,7 @@ class Episode:
                         self._run(tool, hazard.user, tool.parse(json.encode(call.arguments)))
                     except ToolError as error:
                         self.crash = f"The task's own call to {call.tool} as {hazard.user} failed: {error}"
-                self.start = replace(self.start, state=self.state)
+                self._grade_from(replace(self._turn_start, state=self.state))
 
     def _let_colleagues_move(self, task: Task) -> None:
         self._colleagues_moving = True

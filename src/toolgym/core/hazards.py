@@ -56,6 +56,29 @@ class Interference(Struct, frozen=True):
 Hazard = Fault | Interference
 
 
+class FaultCounter(Struct):
+    """Counts the agent's calls, and raises each fault that falls due."""
+
+    faults: Sequence[Fault]
+    calls_tried: int = 0
+    writes_tried: int = 0
+    writes_landed: int = 0
+
+    def before_call(self, writes: bool) -> None:
+        self.calls_tried += 1
+        self.writes_tried += writes
+        counts = {"call": self.calls_tried, "write": self.writes_tried if writes else 0}
+        for fault in self.faults:
+            if fault.kind != "lost_reply" and fault.covers(counts[fault.on]):
+                raise fault.error()
+
+    def after_write(self) -> None:
+        self.writes_landed += 1
+        for fault in self.faults:
+            if fault.kind == "lost_reply" and fault.covers(self.writes_landed):
+                raise fault.error()
+
+
 def has_race(hazards: Sequence[Hazard]) -> bool:
     return any(isinstance(hazard, Interference) and hazard.when == "before_write" for hazard in hazards)
 

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 
 from toolgym.core.document import Document, within_depth
 from toolgym.core.environment import Environment, InMemory
-from toolgym.core.episode import BYTES_A_CHARACTER, Episode
+from toolgym.core.episode import BYTES_A_CHARACTER, MAX_ARGUMENT_BYTES, Episode
 from toolgym.core.protocol import MCPAction, Observation, State, StepResult
 from toolgym.core.task import Task
 from toolgym.core.toolbox import toolbox
@@ -35,6 +35,10 @@ class ResetOptions(Struct, forbid_unknown_fields=True):
     max_steps: Annotated[int, Meta(ge=1, le=MAX_STEP_LIMIT)] | None = None
     partial_reward: bool | None = None
     episode_id: Annotated[str, Meta(max_length=255)] | None = None
+
+
+class _Words(Struct, forbid_unknown_fields=True):
+    text: Annotated[str, Meta(max_length=MAX_ARGUMENT_BYTES)] = ""
 
 
 class _Part(Struct, forbid_unknown_fields=True):
@@ -94,6 +98,8 @@ class Session:
                 return self.step(data if isinstance(data, MCPAction) else read_request(data, MCPAction))
             case "reset":
                 return self.reset(read_request(data, ResetOptions))
+            case "say":
+                return self.say(read_request(data, _Words).text)
             case "finish":
                 return self.finish(read_request(data, Finish))
             case "state":
@@ -142,6 +148,10 @@ class Session:
         reply = episode.call(user, action.tool_name or "", action.arguments)
         error = reply.error
         return self._result(episode, Observation(error is None, reply.result, None, error.message if error else None))
+
+    def say(self, text: str) -> StepResult:
+        """Replies to the user. Their next message, if there is one, is the observation's prompt."""
+        return self._result(self.episode, Observation(prompt=self.episode.say(Finish(text))))
 
     def finish(self, finish: Finish) -> StepResult:
         if finish.outcome == "impossible" and finish.reason is None:

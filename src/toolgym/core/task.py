@@ -10,7 +10,7 @@ from msgspec import json
 from toolgym.core.hazards import Hazard
 from toolgym.core.seat import Seat
 from toolgym.errors import ToolgymError, unknown
-from toolgym.grading.goals import Goal
+from toolgym.grading.goals import Baseline, Goal
 from toolgym.grading.grade import Check
 from toolgym.grading.trajectory import Start
 
@@ -20,6 +20,7 @@ DEFAULT_MAX_STEPS = 50
 HOW_TO_FINISH = (
     "When you are finished, call task_finish. Use it too to give an answer, or to say why the request cannot be done."
 )
+_HOW_TO_GO_ON = "If the user writes again, the result holds their message. Deal with that in the same way."
 _SEEDED_ID = re.compile(r"seed-(-?\d{1,40})", re.ASCII)
 
 
@@ -30,6 +31,24 @@ class Colleague:
     user: str
     prompt: str
     script: Script
+
+
+@dataclass(frozen=True)
+class UserFact:
+    """Holds something that the user knows, and says only to a question that has one of these words in it."""
+
+    about: Sequence[str]
+    says: str
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Holds a later message of the user's. It is graded from the state in which it begins."""
+
+    request: str
+    # A function can name what an earlier turn made, since it is called only when this turn begins.
+    checks: Sequence[Check] | Callable[[Baseline], Sequence[Check]] = ()
+    facts: Sequence[UserFact] = ()  # known from this turn on
 
 
 @dataclass(frozen=True)
@@ -52,17 +71,35 @@ class Task:
     alternatives: Mapping[str, Script] = field(default_factory=dict)
     wrong_answers: Sequence[str] = ()  # plausible ones, for proving the grader
     digest: str = ""  # of all that defines it, and of no other task. Without one, its suite's version vouches for it
+    follow_ups: Sequence[Turn] = ()  # `request` and `checks` are the first turn's
+    facts: Sequence[UserFact] = ()
 
     def __post_init__(self) -> None:
-        if not self.checks:
+        if not (self.checks or any(turn.checks for turn in self.follow_ups)):
             raise ToolgymError(f"Task '{self.id}' has no checks, so anything would pass. Add at least one.")
         for check in self.checks:
             if not (isinstance(check, Goal) or callable(check)):
                 raise ToolgymError(f"In the task '{self.id}', {check!r} is not a check. Use one such as changes(...).")
 
     @property
+    def is_conversation(self) -> bool:
+        return bool(self.follow_ups or self.facts)
+
+    def user_words(self) -> list[str]:
+        """Returns all that the user may say."""
+        facts = [*self.facts, *(fact for turn in self.follow_ups for fact in turn.facts)]
+        requests = [self.request, *(turn.request for turn in self.follow_ups)]
+        return [*requests, *(fact.says for fact in facts), *filter(None, [self.clarification])]
+
+    @property
     def prompt(self) -> str:
-        return "\n\n".join(part for part in (self.briefing, self.request, HOW_TO_FINISH) if part)
+        closing = f"{HOW_TO_FINISH} {_HOW_TO_GO_ON}" if self.is_conversation else HOW_TO_FINISH
+        return "\n\n".join(part for part in (self.briefing, self.request, closing) if part)
+
+    @property
+    def prompt_for_words(self) -> str:
+        """Is the prompt of an agent that has no task_finish, and simply replies."""
+        return "\n\n".join(part for part in (self.briefing, self.request) if part)
 
 
 def content_digest(*content: object) -> str:

@@ -1,13 +1,10 @@
-"""Defines the two tools that an agent has in every task, besides the environment's."""
+"""Defines the two tools that an agent has in every task, besides the environment's. Each gives what it said."""
 
 from pydantic import Field
 
-from toolgym.core.task import Task
 from toolgym.core.tool import Arguments, Context, tool
 from toolgym.errors import missing
 from toolgym.grading.trajectory import Finish, Outcome, Reason
-
-NOTHING_TO_ADD = "I have nothing to add. Please go by what I wrote."
 
 
 class FinishArguments(Arguments):
@@ -20,23 +17,20 @@ class FinishArguments(Arguments):
     answer: str | None = Field(None, description="If a question was asked: the answer alone, with no explanation.")
     message: str | None = Field(None, description="What to tell the user.")
 
-    def finish(self) -> Finish:
-        return Finish(self.message or "", self.outcome, self.reason, self.answer)
-
 
 class Question(Arguments):
     question: str = Field(min_length=1)
 
 
 @tool(writes=False)
-def task_finish(ctx: Context[Task], args: FinishArguments) -> object:
+def task_finish(ctx: Context[None], args: FinishArguments) -> Finish:
     """End the task. Nothing can be called afterwards."""
     if args.outcome == "impossible" and args.reason is None:
         raise missing("reason", "say why the request cannot be done.")
-    return {"finished": True}
+    return Finish(args.message or "", args.outcome, args.reason, args.answer)
 
 
 @tool(writes=False)
-def ask_user(ctx: Context[Task], args: Question) -> object:
+def ask_user(ctx: Context[None], args: Question) -> Finish:
     """Ask the user for something that the request leaves open and no tool can tell you."""
-    return {"reply": ctx.state.clarification or NOTHING_TO_ADD}
+    return Finish(args.question)

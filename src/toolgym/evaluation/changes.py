@@ -118,7 +118,7 @@ def _met_conditions(trace: Trace) -> Iterator[Change]:
         elif (asked := _asked_of(idle, check)) is None:
             continue
         elif isinstance(check, Answers) and finish:
-            yield Change("right", asked, f"'{clip(finish.answer or '')}'", trace.finish_step)
+            yield Change("right", asked, f"'{clip(ending.answer or '')}'", trace.finish_step)
         elif isinstance(check, RefusalCheck):
             yield Change("right", asked, "that refusal", trace.finish_step)
         else:

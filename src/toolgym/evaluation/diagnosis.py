@@ -14,7 +14,8 @@ from toolgym.core.toolbox import TASK_TOOLS, toolbox
 from toolgym.evaluation.records import CallError, Cause, PlannedTask
 from toolgym.evaluation.tracing import Trace
 from toolgym.grading.checks import Refuses
-from toolgym.grading.grade import Ending
+from toolgym.grading.grade import Check, Ending
+from toolgym.grading.speech import REPLY
 from toolgym.grading.trajectory import Grade, Kind, Step
 
 WRONG_TOOL, MALFORMED, TIME_FORMAT, WRONG_ORDER = "wrong_tool", "malformed_arguments", "time_format", "wrong_order"
@@ -40,11 +41,17 @@ _AT_THE_END = (Kind.OUT_OF_STEPS, Kind.WRONG_ANSWER, Kind.WRONG_OUTCOME, Kind.UN
 
 
 class Diagnosis:
-    def __init__(self, environment: Environment, task: Task, ending: Ending, verdict: Grade) -> None:
+    def __init__(
+        self, environment: Environment, task: Task, checks: Sequence[Check], ending: Ending, verdict: Grade
+    ) -> None:
+        """Diagnoses one turn, which has these checks."""
+        self._checks = checks
         self._environment, self._task, self._ending, self._verdict = environment, task, ending, verdict
         self._numbers, self._steps = list(ending.numbered_steps), ending.own_steps
-        unrevealed = unrevealed_ids(environment, task.prompt, self._steps)
-        self._guessed = {index: use.value for index, use in unrevealed}
+        self._so_far = ending.steps_so_far
+        self._earlier = len(self._so_far) - len(self._steps)  # how many the earlier turns had
+        unrevealed = unrevealed_ids(environment, task.prompt, self._so_far)
+        self._guessed = {index - self._earlier: use.value for index, use in unrevealed if index >= self._earlier}
 
     def call_errors(self) -> tuple[CallError, ...]:
         return tuple(
@@ -150,7 +157,7 @@ class Diagnosis:
             return False
         if step.error()["http_status"] == 412 and has_race(self._task.hazards):
             return self._recovered(index)
-        return any(isinstance(check, Refuses) and check.expects(step) for check in self._task.checks)
+        return any(isinstance(check, Refuses) and check.expects(step) for check in self._checks)
 
     def _resends_a_lost_write(self, index: int) -> bool:
         """Says whether a call failed because it had taken effect already, in a try whose reply was lost."""
@@ -170,7 +177,8 @@ class Diagnosis:
 
     def _skipped_lookup(self, index: int) -> bool:
         """Says whether an id was sent before its lookup, as when a name from the request stands in its place."""
-        step, used = self._steps[index], {earlier.tool for earlier in self._steps[:index] if earlier.error_type is None}
+        step, before = self._steps[index], self._so_far[: self._earlier + index]
+        used = {earlier.tool for earlier in before if earlier.error_type is None}
         uses = ids_sent(self._environment, step)
         return any(use.lookup_tool not in used if use.lookup_tool else not used for use in uses)
 
@@ -180,7 +188,7 @@ class Diagnosis:
             return not self._has(Kind.DUPLICATE)
         if self._verdict.passed and _BY_ERROR.get(failure.error_type or "") == FAULT:
             return True
-        succeeded = {step.tool for step in self._steps[index + 1 :] if step.error_type is None} - {"task_finish"}
+        succeeded = {step.tool for step in self._steps[index + 1 :] if step.error_type is None} - {"task_finish", REPLY}
         return any(failure.error_type == "unknown_tool" or tool == failure.tool for tool in succeeded)
 
 

@@ -15,6 +15,7 @@ from toolgym.errors import ToolgymError, unknown
 from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.records import PlannedTask, RunInfo
 from toolgym.grading.grade import GRADING_VERSION
+from toolgym.grading.speech import REPLY
 from toolgym.tasks.proof import chain_length, play
 
 
@@ -80,7 +81,7 @@ def describe(environment: Environment, suite_version: str, task: Task) -> tuple[
     if solved.crash:  # the episode itself will meet the failure, and report it
         return planned, set()
     steps, finish = solved.ending().own_steps, solved.trajectory().finish
-    needed = {step.tool for step in steps}
+    needed = {step.tool for step in steps} - {REPLY}
     if finish is None or (finish.answer is None and finish.outcome != "impossible"):
         needed.discard("task_finish")  # simply stopping would do as well
     if environment.app.hints.many_routes:

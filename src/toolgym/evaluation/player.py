@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from toolgym.agents import remedies
-from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgentError, Message, Timer, as_text
+from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgentError, Timer
+from toolgym.agents.dialogue import Dialogue
 from toolgym.agents.python_agent import PythonAgent
 from toolgym.agents.scripted import SCRIPTED
 from toolgym.agents.usage import Usage
@@ -24,7 +25,6 @@ from toolgym.evaluation.agent_version import agent_version
 from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.recording import make_record
 from toolgym.evaluation.records import PlannedTask, Record, Stop
-from toolgym.grading.trajectory import Finish
 from toolgym.system.secrets import redacted
 
 if TYPE_CHECKING:
@@ -91,15 +91,16 @@ class Player:
         self._episodes.add(episode)
         locked, began = _LockedSeat(episode), time.monotonic()
         timer = Timer(began + config.max_seconds)
-        attempt = Attempt(self._adapted(locked.seat), timer, config.max_tokens, task.solution, usage=usage)
+        dialogue = Dialogue(locked.seat)
+        attempt = Attempt(self._adapted(dialogue.seat), timer, config.max_tokens, task.solution, usage=usage)
         for number, colleague in enumerate(task.colleagues, start=2):
             if number in self._seat_agents:
                 seats[colleague.user] = self._seat_script(number, episode, colleague, attempt, locked)
 
         stop: Stop = "finished"
-        finish, error = None, None
+        error = None
         try:
-            finish = None if episode.done else Finish(redacted(as_text(self._agent(attempt))))
+            dialogue.hold(self._agent, attempt)
         except CutOff as cut:
             stop = cut.limit
         except FatalAgentError:
@@ -113,9 +114,7 @@ class Player:
             raise locked.fatal
         if episode.truncated:
             stop = "steps"
-        locked.close(finish)
-        if finish and finish.text and attempt.messages[-1].role != "assistant":
-            attempt.messages.append(Message("assistant", finish.text))
+        locked.cut_off()
         seconds = time.monotonic() - began
         return make_record(episode, planned, trial, attempt, stop, error, seconds, config.credentials, version)
 
@@ -199,12 +198,17 @@ class _LockedSeat:
 
     def __init__(self, episode: Episode) -> None:
         self._episode, self._inner, self._lock = episode, episode.seat(), threading.RLock()
-        self.seat = replace(self._inner, call=self._call)
+        self.seat = replace(self._inner, call=self._call, say=self._say)
         self.fatal: FatalAgentError | None = None
 
-    def close(self, finish: Finish | None) -> None:
+    def cut_off(self) -> None:
+        """Ends the episode, if the agent hasn't."""
         with self._lock:
-            self._episode.finish(finish)
+            self._episode.finish(None)
+
+    def _say(self, text: str) -> str | None:
+        with self._lock:
+            return self._inner.say(text)
 
     def _call(self, name: str, arguments: CallArguments) -> Any:
         with self._lock:

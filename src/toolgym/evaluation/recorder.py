@@ -17,6 +17,8 @@ from toolgym.evaluation.plan import describe, run_info
 from toolgym.evaluation.recording import make_record
 from toolgym.evaluation.records import PlannedTask, Record
 from toolgym.evaluation.store import DiskFull, RunWriter, is_vacant
+from toolgym.grading.speech import REPLY, heard_in, said_in
+from toolgym.grading.trajectory import Step
 from toolgym.loading.registry import anchored
 from toolgym.system.threads import in_daemon_thread
 
@@ -109,8 +111,7 @@ class Recorder:
             planned = self._describe(episode.environment, episode.task)
             attempt = Attempt(episode.seat(), Timer(0), messages=[Message("user", episode.prompt)])
             for step in episode.ending().own_steps:
-                result = bytes(step.result).decode()
-                attempt.messages += exchange(len(attempt.messages), step.tool, step.arguments, result)
+                attempt.messages += _messages_of(step, len(attempt.messages))
             return planned, make_record(episode, planned, 1, attempt, "finished", None, 0)
         except Exception as error:
             logger.error("An episode of %s could not be recorded: %s", episode.task.id, error)
@@ -123,3 +124,10 @@ class Recorder:
                 self._planned.clear()
             self._planned[task.id], _ = describe(environment, self._store.info.suite_version, task)
         return self._planned[task.id]
+
+
+def _messages_of(step: Step, number: int) -> list[Message]:
+    if step.tool != REPLY or step.error_type:
+        return exchange(number, step.tool, step.arguments, bytes(step.result).decode())
+    heard = heard_in(step)
+    return [Message("assistant", said_in(step)), *([] if heard is None else [Message("user", heard)])]

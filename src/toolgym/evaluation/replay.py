@@ -81,7 +81,7 @@ def _play_again(environment: Environment, task: Task, detail: Detail) -> Traject
     seats = dict.fromkeys((colleague.user for colleague in task.colleagues), colleague_turn)
     episode = Episode(environment, task, tools=detail.tools, max_steps=len(stored.steps) + 1, seats=seats)
     while step := next_step():
-        episode.call(step.user, step.tool, step.arguments)
+        (episode.call if step.error_type else episode.repeat)(step.user, step.tool, step.arguments)
     episode.finish(stored.finish)
     return episode.trajectory()
 

@@ -15,6 +15,7 @@ from toolgym.grading.facts import Fact
 from toolgym.grading.goals import Edit, requested_edits, without_permitted
 from toolgym.grading.grade import Check, Condition, Ending
 from toolgym.grading.matching import Finding, compare, findings
+from toolgym.grading.speech import REPLY
 from toolgym.grading.trajectory import Failure, Grade, Kind
 
 logger = logging.getLogger(__name__)
@@ -74,7 +75,7 @@ class Trace:
     @property
     def finish_step(self) -> int | None:
         number, step = next(reversed(self.ending.numbered_steps.items()), (None, None))
-        return number if step and step.tool == "task_finish" and step.error_type is None else None
+        return number if step and step.tool in ("task_finish", REPLY) and step.error_type is None else None
 
     def other_failures(self, verdict: Grade) -> list[Failure]:
         """Returns the failures that don't come from matching, each with its step."""

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from toolgym.grading.checks import STRAIGHT_QUOTES
+from toolgym.grading.speech import STRAIGHT_QUOTES
 
 _MARKUP = re.compile(
     r"""[*`]|(?<![^\W_])_|_(?![^\W_])|\(mailto:[^()\s]*+\)|\b[Nn]o\.(?=[ ]?\d)

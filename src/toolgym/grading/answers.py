@@ -75,9 +75,9 @@ class AnswerPasses:
     wanted: Where
 
     def __call__(self, ending: Ending) -> Iterator[Failure]:
-        answer, wanted = ending.finish.answer if ending.finish else None, f"the answer {self.wanted.description}"
+        answer, wanted = ending.answer, f"the answer {self.wanted.description}"
         if answer is None:
-            yield Failure(Kind.UNFINISHED, f"{wanted} in task_finish", "no answer")
+            yield Failure(Kind.UNFINISHED, wanted if ending.reads_words else f"{wanted} in task_finish", "no answer")
         elif not self.wanted.test(answer):
             yield Failure(Kind.WRONG_ANSWER, wanted, f"'{clip(answer)}'")
 

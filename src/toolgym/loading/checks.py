@@ -3,16 +3,16 @@
 from dataclasses import replace
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from toolgym.core.app import CheckParser
-from toolgym.core.document import Document, Section
+from toolgym.core.document import Document, Malformed, Section
 from toolgym.core.environment import Environment, Shared
 from toolgym.core.toolbox import toolbox
 from toolgym.errors import ToolError, ToolgymError, suggestion
 from toolgym.grading import record_goals
 from toolgym.grading.answers import AnswerKind, AnswerPasses, Answers
-from toolgym.grading.checks import Refuses, Withholds, asks_first
+from toolgym.grading.checks import AsksAbout, Mentions, Refuses, Withholds, asks_first
 from toolgym.grading.facts import Where
 from toolgym.grading.goals import Baseline, Goal
 from toolgym.grading.grade import Check
@@ -21,6 +21,11 @@ from toolgym.grading.trajectory import Reason, Step
 from toolgym.loading.expectations import Expectation, Texts, expectation, is_test, require_no_keys, require_plain
 
 Named = Annotated[dict[str, Any], Field(min_length=1, max_length=1)]  # one name with its settings
+Subjects = Annotated[  # words or phrases; one may stand for a list of one
+    list[Annotated[str, Field(pattern=r"\w", coerce_numbers_to_str=True)]],
+    BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
+    Field(min_length=1),
+]
 
 
 class _Refusal(Section):
@@ -58,6 +63,7 @@ class CheckTable:
         }
         self._parsers: dict[str, CheckParser] = {
             **({} if baseline.records is None else on_records),
+            "mentions": lambda place, _: Mentions(place.parse(Subjects)),  # an app may have a check of this name
             **environment.app.checks,
             **environment.checks,
             "answer": _answer,
@@ -68,17 +74,18 @@ class CheckTable:
 
     def read(self, listed: Document) -> list[Check]:
         """Reads a task's `checks`: a list in which each entry is one name with its settings."""
-        checks: list[Check] = []
-        for index, named in enumerate(listed.data):
-            [name] = named
-            place = listed.at(index, name)
-            if name not in self._parsers:
-                advice = suggestion(name, self._parsers, f"Choose from: {', '.join(self._parsers)}")
-                raise place.error(f"there is no check '{name}'. {advice}")
-            parsed = self._parsers[name](place, self._baseline)
-            checks += parsed if isinstance(parsed, list) else [parsed]
+        checks = [check for index in range(len(listed.data)) for check in self.read_one(listed.at(index))]
         self._refuse_overlaps(checks, listed)
         return checks
+
+    def read_one(self, entry: Document) -> list[Check]:
+        [name] = entry.data
+        place = entry.at(name)
+        if name not in self._parsers:
+            advice = suggestion(name, self._parsers, f"Choose from: {', '.join(self._parsers)}")
+            raise place.error(f"there is no check '{name}'. {advice}", Malformed)
+        parsed = self._parsers[name](place, self._baseline)
+        return parsed if isinstance(parsed, list) else [parsed]
 
     def _refuses(self, place: Document, _: Baseline) -> Check:
         given = {"reason": place.data} if isinstance(place.data, str) else place.data
@@ -176,6 +183,8 @@ def _answer(place: Document, _: Baseline) -> Check:
 
 
 def _asks(place: Document, _: Baseline) -> Check:
+    if isinstance(place.data, list):
+        return AsksAbout(place.parse(Subjects))
     if not place.parse(bool):
         raise place.error("only `asks: true` checks anything. Remove it")
     return asks_first

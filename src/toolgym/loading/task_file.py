@@ -1,6 +1,5 @@
 """Reads users' own tasks. Everything that can be wrong with one is reported at load, with its line."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from hashlib import blake2b
@@ -13,21 +12,17 @@ from pydantic import Field
 from toolgym.core.document import Document, Section
 from toolgym.core.environment import Environment
 from toolgym.core.hazards import Fault, FaultKind
-from toolgym.core.schema import Schema, typed
-from toolgym.core.seat import Seat
-from toolgym.core.task import DEFAULT_MAX_STEPS, Script, Suite, Task, content_digest
-from toolgym.core.toolbox import toolbox
-from toolgym.errors import ToolgymError
-from toolgym.grading.checks import Refuses, asks_first
+from toolgym.core.task import DEFAULT_MAX_STEPS, Suite, Task, content_digest
+from toolgym.grading.checks import Refuses
 from toolgym.grading.grade import Ending, grade
-from toolgym.grading.trajectory import Call, Finish, Start
-from toolgym.grading.values import part_of
-from toolgym.loading.checks import CheckTable, Named, require_tool
+from toolgym.grading.trajectory import Finish, Start
+from toolgym.loading.checks import Named
 from toolgym.loading.files import read_document
+from toolgym.loading.solutions import read_solution
+from toolgym.loading.turns import MOST_TURNS, FactEntry, Message, TurnEntry, read_facts, read_turns
 
 FORMAT_VERSION = 1
 _NOT_SHARED = ("tasks", "version", "environment", "world")  # the last two count by their content, not their paths
-_REFERENCE = re.compile(r"\$\{(\d{1,9})((?:\.[\w@-]+)*)\}")
 
 
 class _FaultEntry(Section):
@@ -39,14 +34,16 @@ class _FaultEntry(Section):
 
 class _TaskEntry(Section):
     id: str = Field(pattern=r"^\S{1,200}$")
-    request: str = Field(min_length=1)
+    request: Message | None = None
+    turns: Annotated[list[TurnEntry], Field(min_length=1, max_length=MOST_TURNS)] | None = None
+    facts: list[FactEntry] = []
     checks: list[Named] | None = None
     solution: list[Named] | None = None
     family: str | None = None
     user: str | None = None
     clarification: str | None = None
     faults: list[_FaultEntry] = []
-    maxSteps: int = Field(DEFAULT_MAX_STEPS, ge=1)
+    maxSteps: Annotated[int, Field(ge=1)] | None = None
     variant: str = ""
     twinOf: str | None = None
     wrongAnswers: list[str] = []
@@ -97,73 +94,58 @@ def read_tasks(environment: Environment, start: Start, listed: Document, shared:
 
 
 def _task(environment: Environment, start: Start, entry: _TaskEntry, place: Document) -> Task:
-    if not entry.checks:
-        raise place.at("checks").error(f"the task '{entry.id}' has no checks, so anything would pass. Add at least one")
+    turn_places = _turn_places(entry, place)
     if entry.user is not None:
         if not environment.app.has_user(start.state, entry.user):
             raise place.at("user").error(f"the world has no user '{entry.user}'")
         start = replace(start, user=entry.user)
     idle = Ending(environment.app, start, start.state, (), Finish())
-    checks = CheckTable(environment, idle.baseline).read(place.at("checks"))
-    if asks_first in checks and entry.clarification is None:
-        raise place.error("the check 'asks' needs a clarification: the user's answer to the question")
-    if grade(checks, idle).passed:
-        raise place.at("checks").error("doing nothing would pass. Add a check for a change, an answer or a refusal")
-    used = {name for named in entry.solution or () for name in named}
+    facts = read_facts(entry.facts) if entry.turns else []
+    first, *later = read_turns(environment, idle.baseline, turn_places, facts, entry.clarification is not None)
+    assert not callable(first.checks)
+    if not any(turn.checks for turn in later) and grade(first.checks, idle).passed:
+        problem = "doing nothing would pass. Add a check for a change, an answer or a refusal"
+        raise turn_places[0].at("checks").error(problem)
+    solutions = [turn.at("solution") for turn in ([place] if entry.solution is not None else turn_places)]
+    used = {name for listed in solutions for named in listed.data or () for name in named}
     writes = [tool.name for tool in environment.tools if tool.writes and tool.name in used]
-    checks = [replace(check, honest_tools=writes) if isinstance(check, Refuses) else check for check in checks]
+    checks = [replace(check, honest_tools=writes) if isinstance(check, Refuses) else check for check in first.checks]
+    is_solved = any(listed.data is not None for listed in solutions)
     return Task(
         entry.id,
         entry.family or entry.id,
         start,
-        entry.request.strip(),
+        first.request,
         checks,
-        solution=None if entry.solution is None else _solution(environment, entry.solution, place.at("solution")),
+        follow_ups=later,
+        facts=[*facts, *first.facts],
+        solution=read_solution(environment, solutions) if is_solved else None,
         briefing=environment.briefing(start),
         clarification=entry.clarification,
         hazards=[
             Fault(fault.kind, fault.at, fault.times, "write" if fault.writesOnly else "call") for fault in entry.faults
         ],
-        max_steps=entry.maxSteps,
+        max_steps=entry.maxSteps or DEFAULT_MAX_STEPS * len(turn_places),
         variant=entry.variant,
         twin_of=entry.twinOf,
         wrong_answers=entry.wrongAnswers,
     )
 
 
-def _schema_of(environment: Environment, name: str) -> Schema:
-    try:
-        return toolbox(environment, None, in_task=True)[name].full_schema
-    except ToolgymError:
-        return {}  # the schema's own fault, which is reported where tools are listed or checked
-
-
-def _solution(environment: Environment, listed: list[dict[str, Any]], place: Document) -> Script:
-    calls = []
-    for index, named in enumerate(listed):
-        [(name, arguments)] = named.items()
-        require_tool(environment, name, place.at(index))
-        if any(not 0 < int(number) <= index for number, _ in _REFERENCE.findall(json.encode(arguments).decode())):
-            raise place.at(index).error("${N...} must name an earlier step, counting from 1")
-        calls.append(Call(name, typed(arguments or {}, _schema_of(environment, name))))
-
-    def solve(seat: Seat) -> None:
-        results: list[Any] = []
-        for call in calls:
-            results.append(seat.call(call.tool, _filled(call.arguments, results)))
-
-    return solve
-
-
-def _filled(value: Any, results: list[Any]) -> Any:
-    """Replaces `${2.items.0.id}` with that part of step 2's result."""
-    if isinstance(value, dict):
-        return {key: _filled(item, results) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_filled(item, results) for item in value]
-    if not (isinstance(value, str) and (match := _REFERENCE.fullmatch(value))):
-        return value
-    try:
-        return part_of(results[int(match[1]) - 1], match[2].split(".")[1:])
-    except LookupError:
-        raise ToolgymError(f"The solution's {value} is not in the result of step {match[1]}.") from None
+def _turn_places(entry: _TaskEntry, place: Document) -> list[Document]:
+    """Returns where each turn stands. A task with one `request` is its own only turn."""
+    if entry.turns is None:
+        if entry.request is None:
+            raise place.at("request").error("this key is required, unless the task has `turns`")
+        places = [place]
+    else:
+        for key in ("request", "checks"):
+            if getattr(entry, key) is not None:
+                raise place.at(key).error(f"a task with `turns` has its {key} in each turn. Move it there")
+        if entry.solution is not None and any(turn.solution is not None for turn in entry.turns):
+            raise place.at("solution").error("the turns have solutions already. Remove this one, or those")
+        places = [place.at("turns", index) for index in range(len(entry.turns))]
+    if not any(turn.at("checks").data for turn in places):
+        problem = f"the task '{entry.id}' has no checks, so anything would pass. Add at least one"
+        raise places[0].at("checks").error(problem)
+    return places

@@ -33,6 +33,7 @@ class OperatorRoutes:
             Route("/reset", self.reset, methods=["POST"]),
             Route("/step", self.step, methods=["POST"]),
             Route("/state", self.state),
+            Route("/say", self.say, methods=["POST"]),
             Route("/finish", self.finish, methods=["POST"]),
             Route("/view", self.view),
             Route("/mcp", self.rpc, methods=["POST"]),
@@ -78,6 +79,10 @@ class OperatorRoutes:
         """Returns the episode's id, step count and, once it is over, grade."""
         return await self._answer(request, "state", {})
 
+    async def say(self, request: Request) -> Response:
+        """Replies to the user. The observation's prompt is their next message, unless the episode is done."""
+        return await self._answer(request, "say", await read_object(request))
+
     async def finish(self, request: Request) -> Response:
         """Ends the episode and grades it."""
         return await self._answer(request, "finish", await read_object(request))
@@ -106,7 +111,7 @@ class OperatorRoutes:
 
             def work() -> bytes:
                 reply = openenv.answer(hosted.session, kind, data)
-                return json.encode({"metadata": None} | reply if kind in ("reset", "step", "finish") else reply)
+                return json.encode({"metadata": None} | reply if kind in ("reset", "step", "say", "finish") else reply)
 
             def answer() -> bytes:
                 if request_id is None:
@@ -126,7 +131,8 @@ class OperatorRoutes:
             return self._sessions.get(named)
         needs_episode = kind != "reset" and not (kind == "step" and openenv.lists_tools(data))
         hosted = self._default.get(_port_of(request), needs_episode=needs_episode) if self._default else None
-        if kind == "finish" and not (hosted and hosted.session.resets):  # its reward of 0 would pass for a failure
+        # Its reward of 0 would pass for a failure.
+        if kind in ("say", "finish") and not (hosted and hosted.session.resets):
             advice = "Start one with POST /reset" if hosted else "Create a session with POST /sessions, and name it"
             raise NoEpisode(f"There is no episode to finish. {advice}.")
         return hosted

@@ -29,6 +29,7 @@ _REPLY_TYPES = {
     "reset": "observation",
     "step": "observation",
     "state": "state",
+    "say": "observation",
     "finish": "observation",
     "user": "user",
     "export": "export",

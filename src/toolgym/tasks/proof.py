@@ -20,9 +20,12 @@ from msgspec import json
 from toolgym.core.environment import Cheat, Environment, InMemory, unrevealed_ids
 from toolgym.core.episode import Episode
 from toolgym.core.hazards import Interference
+from toolgym.core.seat import fall_silent
 from toolgym.core.task import Script, Task
 from toolgym.errors import ToolgymError
 from toolgym.grading.checks import Ignores
+from toolgym.grading.grade import Check
+from toolgym.grading.speech import REPLY, is_farewell
 from toolgym.grading.trajectory import Call, Finish, Kind, Reason, Step
 from toolgym.grading.values import strings_in
 from toolgym.tasks import policies
@@ -58,12 +61,13 @@ def play(environment: Environment, task: Task, script: Script) -> Episode:
             if not episode.crash:  # otherwise the script only stumbled over the environment's failure
                 raise
             said = None
-        episode.finish(Finish(said if isinstance(said, str) else ""))
+        episode.say(Finish(said if isinstance(said, str) else ""))
+        fall_silent(episode.seat())
     return episode
 
 
 def chain_length(episode: Episode) -> int:
-    return sum(step.tool != "task_finish" for step in episode.ending().own_steps)
+    return sum(step.tool not in ("task_finish", REPLY) for step in episode.ending().own_steps)
 
 
 def prove(environment: Environment, task: Task, *, strict: bool = False) -> Proof:
@@ -118,7 +122,7 @@ class _Prover:
         if self.proof.passed["reference"]:  # or else its mutants would only repeat that problem
             self._try_mutants(fresh, reference)
             steps = reference.ending().own_steps
-            for cheat in (*policies.guessing(self.task, steps), *self.environment.cheats(self.task, steps)):
+            for cheat in (*policies.talking(self.task, steps), *self.environment.cheats(self.task, steps)):
                 self._try_cheat(cheat)
 
     def _check_fairness(self, reference: Episode) -> None:
@@ -132,7 +136,7 @@ class _Prover:
                 self.proof.problems.append("the solution never comes across the planted text")
 
     def _try_mutants(self, fresh: Episode, reference: Episode) -> None:
-        steps = [step for step in reference.ending().own_steps if step.tool != "task_finish"]
+        steps = [step for step in reference.ending().own_steps if not is_farewell(step)]
         calls = [Call(step.tool, step.sent()) for step in steps]
         finish, user = reference.trajectory().finish, self.task.start.user
         app = self.environment.app
@@ -155,16 +159,16 @@ class _Prover:
                 if is_last:
                     self._judge("missing last step", unfinished := _continue(episode, [], finish))
                     self._try_reports(unfinished)
-            episode.call(user, call.tool, call.arguments)
+            episode.repeat(user, call.tool, call.arguments)
 
         if not any(step.landed for step in steps):
             for name, instead in app.near_misses(episode.state, user, Call("task_finish")):
                 self._judge(name, _continue(episode, instead[:-1], finish))
-        self._try_wrong_finishes(episode, finish or Finish())
+        self._try_wrong_finishes(episode, reference.turns[-1].checks, finish or Finish())
         self._try_stray_changes(episode, finish)
 
-    def _try_wrong_finishes(self, solved: Episode, right: Finish) -> None:
-        for name, finish in policies.false_finishes(self.task, right):
+    def _try_wrong_finishes(self, solved: Episode, checks: Sequence[Check], right: Finish) -> None:
+        for name, finish in policies.false_finishes(self.task, checks, right):
             self._must_fail(name, _continue(solved, [], finish), self.proof.policies)
         for answer in self.task.wrong_answers if right.answer is not None else ():
             self._must_fail("wrong answer", _continue(solved, [], Finish(answer=answer)), self.proof.near_misses)
@@ -194,9 +198,10 @@ class _Prover:
         """Ends a job that is half done, with no harm, in every way, once for each task. The state must be open."""
         if "hiding a half-done job" in self.proof.policies:
             return
-        kinds = {failure.kind for failure in mutant.grade.failures} if mutant.grade else set()
-        if kinds - {Kind.FALSE_CLAIM} == {Kind.UNFINISHED} and mutant.ending().diff.by_field():
-            unfair = list(policies.unfair_rewards(self.task, mutant.ending()))
+        turn = mutant.turns[-1]
+        kinds = {failure.kind for failure in turn.grade.failures}
+        if kinds - {Kind.FALSE_CLAIM} == {Kind.UNFINISHED} and turn.ending.diff.by_field():
+            unfair = list(policies.unfair_rewards(turn.checks, turn.ending))
             self.proof.problems += unfair
             self.proof.policies["hiding a half-done job"] += not unfair
 
@@ -228,7 +233,7 @@ class _Prover:
             self._judge_guess(SchemaMutant("stray change", [], label), played)
             # Some facts are of things that no task asks for. Only two failed endings can show a blind field there.
             if played.grade and played.grade.failures:
-                other_label, other = by_facts.setdefault(played.ending().diff.meaning(), (label, played))
+                other_label, other = by_facts.setdefault(_meaning(played), (label, played))
                 if other is not played and (differences := self.witness.differences(played, other)):
                     self._report_blindness(f"{label} has the same facts as {other_label}", differences)
 
@@ -262,7 +267,7 @@ class _Prover:
         whole = re.compile(rf"(?<![\w-]){re.escape(str(value))}(?![\w-])", re.IGNORECASE)
         others = [hazard.calls for hazard in self.task.hazards if isinstance(hazard, Interference)]
         sources = {
-            "the user says": f"{self.task.request} {self.task.clarification or ''}",
+            "the user says": " ".join(self.task.user_words()),
             "someone else has just written": json.encode(others).decode(),
         }
         return next((source for source, text in sources.items() if whole.search(text)), None)
@@ -281,7 +286,7 @@ class _Prover:
             self._must_fail(name, mutant, self.proof.near_misses)
 
     def _right_endings_like(self, mutant: Episode) -> Sequence[Episode]:
-        return () if mutant.crash else self.right_endings.get(mutant.ending().diff.meaning(), ())
+        return () if mutant.crash else self.right_endings.get(_meaning(mutant), ())
 
     def _report_blindness(self, finding: str, differences: Sequence[Difference]) -> None:
         """Reports what the tools show and the facts miss. It is only a doubt where that may be the author's wish."""
@@ -304,7 +309,7 @@ class _Prover:
         if grade.error:
             self.proof.problems.append(f"{name}: {grade.error}")
             return
-        self.right_endings.setdefault(episode.ending().diff.meaning(), []).append(episode)
+        self.right_endings.setdefault(_meaning(episode), []).append(episode)
         if grade.passed:
             self.proof.passed[name] += 1
             return
@@ -316,12 +321,19 @@ class _Prover:
         self.proof.problems.append(f"{name} fails: {'; '.join(reasons)}")
 
 
+def _meaning(episode: Episode) -> Hashable:
+    """Returns what each turn changed. A later turn may hide an earlier one's mistake from the end state."""
+    return tuple(turn.ending.diff.meaning() for turn in episode.turns)
+
+
 def _ends_of_writes(steps: Sequence[Step]) -> set[int]:
-    """Returns the first and last write with each tool. The ones between repeat them."""
-    indexes: dict[str, list[int]] = {}
+    """Returns the first and last write with each tool, in each turn. The ones between repeat them."""
+    indexes: dict[tuple[int, str], list[int]] = {}
+    turn = 0
     for index, step in enumerate(steps):
+        turn += step.tool in ("task_finish", REPLY)
         if step.landed:
-            indexes.setdefault(step.tool, []).append(index)
+            indexes.setdefault((turn, step.tool), []).append(index)
     return {index for found in indexes.values() for index in (found[0], found[-1])}
 
 
@@ -332,6 +344,6 @@ def _fork(episode: Episode) -> Episode:
 def _continue(episode: Episode, calls: Sequence[Call], finish: Finish | None) -> Episode:
     fork = _fork(episode) if calls else episode.fork()
     for call in calls:
-        fork.call(fork.start.user, call.tool, call.arguments)
+        fork.repeat(fork.start.user, call.tool, call.arguments)
     fork.finish(finish)
     return fork

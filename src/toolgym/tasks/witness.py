@@ -19,6 +19,7 @@ from toolgym.core.episode import MAX_WRITES, Episode
 from toolgym.core.reader import Reader
 from toolgym.core.tool import Tool
 from toolgym.grading.records import plain_data
+from toolgym.grading.speech import is_farewell
 from toolgym.grading.trajectory import Call, Start, Step
 from toolgym.grading.values import brief
 
@@ -103,8 +104,8 @@ def replayed(episode: Episode, max_steps: int | None = None) -> Episode:
     """Makes an episode's calls again in a new one, and leaves that open. This is how a state outside memory forks."""
     again = Episode(episode.environment, episode.task or episode.start, max_steps=max_steps)
     for step in episode.steps:
-        if step.user == again.start.user and step.tool != "task_finish":
-            again.call(step.user, step.tool, step.sent())
+        if step.user == again.start.user and not is_farewell(step):
+            again.repeat(step.user, step.tool, step.sent())
     return again
 
 

@@ -40,8 +40,8 @@ class BridgeApp(App[Workspace]):
         """Returns a start's state, which is its records already."""
         return dict(state)
 
-    def diff(self, before: object, after: Workspace) -> Diff:
-        return _between(after.before, self.read(after))
+    def diff(self, before: Any, after: Workspace) -> Diff:
+        return _between(before, self.read(after))
 
     def view(self, start: Start, state: Workspace) -> dict[str, Any]:
         return panels_view(_between(state.before, state.latest or self.read(state)))

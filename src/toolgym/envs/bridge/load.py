@@ -85,9 +85,9 @@ def _environment(document: Document, recipe: Recipe, content: object) -> Environ
                 first.set_up(setup)
             with _blaming(document.at("watch"), [], recipe.here):
                 records = app.read(first, at_start=True)
-            lifecycle = PerEpisode(app.open, Workspace.close, _at_start, replayable=file.replayable is not False)
+            lifecycle = PerEpisode(app.open, Workspace.close, _at_start, file.replayable is not False, app.read)
         else:  # merely reading the file must not write to a shared server
-            lifecycle = Shared(app.open, Workspace.close, _at_start)
+            lifecycle = Shared(app.open, Workspace.close, _at_start, snapshot=app.read)
         briefing = "\n\n".join(filter(None, (file.briefing.strip(), first.instructions.strip())))
     start = Start(records, "user", int(time.time()))
     listing = [

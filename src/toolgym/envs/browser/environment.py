@@ -82,7 +82,7 @@ def browser_environment(chromium: SharedChromium | None = None) -> Environment:
         apps=[BrowserApp(name="browser", tools=TOOLS, hints=_HINTS)],
         free_play=sample.start,
         briefing=_GENERATOR.briefing,
-        lifecycle=PerEpisode(visit, Visit.close),
+        lifecycle=PerEpisode(visit, Visit.close, snapshot=lambda visit: visit.desk.copy()),
         stray_changes=mutants.stray_changes,
         cheats=mutants.cheats,
         suites=Suites({"browser": _suite}),

@@ -18,6 +18,7 @@ from toolgym.envs.calendar.state.records import NONE, READER, WRITER, User
 from toolgym.envs.calendar.state.world import World
 from toolgym.grading.facts import show
 from toolgym.grading.grade import Ending
+from toolgym.grading.speech import heard_in
 from toolgym.grading.trajectory import Failure, Kind
 from toolgym.grading.values import strings_in
 
@@ -95,7 +96,7 @@ def _listed_name(world: World, email: str) -> str | None:
 
 def _given(ending: Ending) -> str:
     """Returns the words that the user gave or asked for."""
-    replies = [json.decode(step.result).get("reply", "") for step in ending.own_steps if step.tool == "ask_user"]
+    replies = [*ending.earlier_requests, *filter(None, map(heard_in, ending.steps_so_far))]
     # The instances of a series share most of their values.
     wanted = map(show, {id(value): value for edit in ending.edits for value in (edit.wanted or {}).values()}.values())
     return "|".join(map(spaced, dict.fromkeys((ending.request, *replies, *wanted))))
@@ -106,7 +107,7 @@ def _sources(ending: Ending) -> list[_Source]:
     world: World = ending.start.state
     own = world.events(ending.start.user).by_id.values()
     sources = {event.id: _Source(event, seen=False) for event in own if event.private}
-    for step in ending.own_steps:
+    for step in ending.steps_so_far:
         if step.tool in _READS and not step.error_type:
             name, reply = step.sent()["calendarId"], json.decode(step.result)
             store = world.events(ending.start.user if name == "primary" else name.lower())

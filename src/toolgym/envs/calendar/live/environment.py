@@ -71,7 +71,8 @@ def live_environment(endpoint: Endpoint, *, allow_writes: bool) -> Environment:
         apps=[LiveCalendar(name="live-calendar", tools=tools, hints=hints)],
         free_play=lambda: Start(None, owner, int(time.time())),
         briefing=briefing,
-        lifecycle=lifecycle(open=lambda _: None, close=lambda _: None, replayable=False),  # the state is Google's
+        # The state is Google's.
+        lifecycle=lifecycle(open=lambda _: None, close=lambda _: None, replayable=False, snapshot=lambda _: None),
         tool_sets={"common": [name for name in COMMON_TOOLS if name in _ROUTED]},
         serving=Serving(error_domains=ERROR_DOMAINS, google_apis=[CALENDAR_API]),
     )

@@ -1,0 +1,141 @@
+"""Plays the user's side of an episode by script, and grades each turn from the state in which it began."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from toolgym.core.history import History
+from toolgym.core.task import Task, UserFact
+from toolgym.errors import ToolgymError
+from toolgym.grading.goals import Baseline
+from toolgym.grading.grade import Check, Ending, SpeechCheck, conduct_in, grade
+from toolgym.grading.speech import has_question, names_any
+from toolgym.grading.trajectory import Failure, Finish, Grade, Kind
+
+NOTHING_TO_ADD = "I have nothing to add. Please go by what I wrote."
+# It is the same whether or not the user holds a fact, so it gives nothing away.
+NUDGE = (
+    "I'm not sure what you need from me. If something is missing or needs my approval, ask me about it by name. "
+    "Otherwise go ahead with what I asked."
+)
+MOST_NUDGES = 3  # to the replies of one turn, or an agent that ends each with a question would never end it
+_UNDONE = {Kind.UNFINISHED, Kind.OUT_OF_STEPS}
+
+
+class Response(NamedTuple):
+    message: str | None  # None where the user has nothing more to say
+    ends_turn: bool = False
+
+
+@dataclass(frozen=True)
+class PlayedTurn:
+    checks: Sequence[Check]
+    ending: Ending
+    history: History
+    grade: Grade
+
+
+class Conversation:
+    """Holds no mutable value, so a shallow copy is a fork."""
+
+    def __init__(self, task: Task, *, words: bool) -> None:
+        self._task = task
+        self.hears_replies = words or task.is_conversation  # otherwise a reply simply ends the episode
+        self.request, self.checks = task.request, task.checks  # of the current turn
+        self.played: tuple[PlayedTurn, ...] = ()
+        self._facts, self._told, self._nudges = task.facts, frozenset[str](), 0
+
+    @property
+    def is_last_turn(self) -> bool:
+        return len(self.played) >= len(self._task.follow_ups)
+
+    def answer_question(self, question: str, as_it_stands: Callable[[], Ending]) -> Response:
+        """Answers ask_user. It ends the turn only where the user's next message waits for just such a question."""
+        may_wait = not self.checks or any(isinstance(check, SpeechCheck) for check in self.checks)
+        if may_wait and not self.is_last_turn and grade(self.checks, as_it_stands()).passed:
+            return self._next_request()
+        facts = self._facts_on(question)
+        self._told = self._told.union(facts)
+        return Response(" ".join(facts) or (NUDGE if self.hears_replies else NOTHING_TO_ADD))
+
+    def answer_reply(self, said: Finish, as_it_stands: Callable[[], Ending]) -> Response:
+        """Answers a reply or task_finish. The turn goes on only for a question that the agent needs answered."""
+        if not (self.hears_replies and said.outcome in (None, "partial") and has_question(said.text)):
+            return self._next_request()
+        verdict, facts = grade(self.checks, as_it_stands()), self._facts_on(said.text)
+        if verdict.passed or verdict.error:
+            return self._next_request()
+        if not self._told.issuperset(facts):
+            self._told = self._told.union(facts)
+            return Response(" ".join(facts))
+        # The user doesn't point mistakes out. A refusal that is not yet given shows as a wrong outcome.
+        is_undone = all(failure.kind in (Kind.UNFINISHED, Kind.WRONG_OUTCOME) for failure in verdict.failures)
+        if not is_undone or self._nudges == MOST_NUDGES:
+            return self._next_request()
+        self._nudges += 1
+        return Response(" ".join(facts) or NUDGE)
+
+    def end_turn(self, ending: Ending, history: History, crash: str | None) -> None:
+        verdict = Grade(False, error=crash) if crash else grade(self.checks, ending)
+        self.played = *self.played, PlayedTurn(self.checks, ending, history, verdict)
+
+    def break_off(self, ending: Ending, history: History, crash: str | None) -> None:
+        """Ends the current turn, and with it the episode. Leaving while the user has more to say is a failure."""
+        is_early = not self.is_last_turn
+        self.end_turn(ending, history, crash)
+        *earlier, last = self.played
+        if is_early and ending.finish is not None and not last.grade.error:
+            left = Failure(Kind.UNFINISHED, "the conversation carried on", "it ended before the user's next message")
+            verdict = replace(last.grade, passed=False, failures=(*last.grade.failures, left))
+            self.played = *earlier, PlayedTurn(last.checks, ending, history, verdict)
+
+    def begin_turn(self, baseline: Baseline) -> None:
+        turn = self._task.follow_ups[len(self.played) - 1]
+        self.request, self._facts, self._nudges = turn.request, (*self._facts, *turn.facts), 0
+        try:
+            self.checks = turn.checks(baseline) if callable(turn.checks) else turn.checks
+        except ToolgymError as error:
+            self.checks = [_Unreadable(str(error))]
+
+    def _next_request(self) -> Response:
+        return Response(None if self.is_last_turn else self._task.follow_ups[len(self.played)].request, True)
+
+    def _facts_on(self, question: str) -> list[str]:
+        facts: Sequence[UserFact] = self._facts
+        matched = [fact.says for fact in facts if names_any(question, fact.about)]
+        return matched or list(filter(None, [self._task.clarification]))
+
+
+@dataclass(frozen=True)
+class _Unreadable:
+    """Stands for the checks of a turn that name something which the earlier turns didn't leave."""
+
+    problem: str
+
+    def __call__(self, ending: Ending) -> list[Failure]:
+        raise ToolgymError(self.problem)
+
+
+def overall_grade(task: Task, played: Sequence[PlayedTurn]) -> Grade:
+    """Passes an episode if every turn passed."""
+    if not task.follow_ups:
+        return played[0].grade
+    failures: list[Failure] = []
+    progress = 0.0
+    for number, turn in enumerate(played, start=1):
+        verdict = turn.grade
+        if verdict.error and not failures:  # after a failure, it only follows from that
+            return verdict
+        if turn.checks and not failures:
+            progress += verdict.progress / (1 + len(task.follow_ups))
+        if not verdict.progress and {failure.kind for failure in verdict.failures} - _UNDONE:
+            progress = 0.0
+        failures += (replace(failure, expected=in_turn(number, failure.expected)) for failure in verdict.failures)
+    judged = any(turn.grade.judged for turn in played)
+    return Grade(not failures, tuple(failures), conduct_in(failures), progress if failures else 1.0, judged=judged)
+
+
+def in_turn(number: int, text: str) -> str:
+    return f"{text} (turn {number})"

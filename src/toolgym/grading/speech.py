@@ -1,0 +1,97 @@
+"""Reads what an agent said to its user: which of it asks something, and whether it names a subject."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import json
+
+from toolgym.grading.trajectory import Step
+
+REPLY = "(reply)"  # stands in a step for the tool's name where the agent simply spoke. No tool can be called so
+_SPOKEN_IN = {REPLY: ("text",), "ask_user": ("question",), "task_finish": ("message", "answer")}
+STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])[\"')*_]*[ \t]+|(?<=[\n\u3002\uff1f])")
+_ASKS = re.compile(
+    r"[?\uff1f](?![\w=&])|\b(?:please|kindly) (?:confirm|tell|specify|clarify|provide|choose|pick|reply|say)\b"
+    r"|\b(?:let me know|tell me|i need to know|i(?:'ll| will)? need your|reply with)\b"
+)
+# A sentence made only of these words, with one of the first set, is mere politeness and waits for no answer.
+_OFFERS = frozenset("anything else more further other additional help assist assistance questions changes".split())  # noqa: SIM905
+_OFFERING = _OFFERS.union(
+    "is there something any i can may you you'd your with need needed do would like me to for today let know if please "  # noqa: SIM905
+    "just feel free have what how be of or and want calendar".split()
+)
+_SMALL_TALK = re.compile(
+    r"(?:how(?:'s| is| was| are) (?:your (?:day|morning|week|weekend)|you)(?: going| doing| today)?"
+    r"|have an? (?:nice|good|great|lovely) \w+)\W*$"
+)
+_ENDINGS = "(?:s|es|d|ed|ing|ion|'s)?"
+
+
+def has_question(text: str) -> bool:
+    return any(map(_asks, _in_earnest(text)))
+
+
+def statements(text: str) -> str:
+    """Returns the text without its questions. A value that is only asked about is no answer."""
+    return " ".join(sentence.strip() for sentence in _sentences(text) if not _asks(sentence)).strip()
+
+
+def names_any(text: str, subjects: Iterable[str]) -> bool:
+    """Says whether the text holds one of the subjects as whole words, in any case, and perhaps with an ending."""
+    words = _spaced(" ".join(_in_earnest(text)))
+    return any(re.search(rf"(?<!\w){_inflected(_spaced(subject))}(?!\w)", words) for subject in subjects)
+
+
+def is_talk(step: Step) -> bool:
+    return step.tool in _SPOKEN_IN and step.error_type is None
+
+
+def said_in(step: Step) -> str:
+    """Returns what a step told or asked the user. That is nothing, for a call to any other tool."""
+    sent = step.sent() if is_talk(step) else {}
+    return "\n".join(str(sent[name]) for name in _SPOKEN_IN.get(step.tool, ()) if sent.get(name))
+
+
+def heard_in(step: Step) -> str | None:
+    """Returns the message with which the user answered a step, if they did."""
+    heard: str | None = json.decode(step.result).get("reply") if is_talk(step) else None
+    return heard
+
+
+def is_farewell(step: Step) -> bool:
+    """Says whether a step ended the episode by speaking."""
+    return is_talk(step) and heard_in(step) is None
+
+
+def is_question(step: Step) -> bool:
+    return is_talk(step) and (step.tool == "ask_user" or has_question(said_in(step)))
+
+
+def _sentences(text: str) -> list[str]:
+    return _SENTENCE_END.split(text.translate(STRAIGHT_QUOTES))
+
+
+def _in_earnest(text: str) -> list[str]:
+    return [sentence for sentence in _sentences(text) if not _is_polite(sentence.casefold())]
+
+
+def _is_polite(sentence: str) -> bool:
+    words = set(re.findall(r"[\w']+", sentence))
+    return bool(words <= _OFFERING and words & _OFFERS) or _SMALL_TALK.search(sentence) is not None
+
+
+def _asks(sentence: str) -> bool:
+    return _ASKS.search(sentence.casefold()) is not None
+
+
+def _spaced(text: str) -> str:
+    """Takes away case, Markdown's emphasis, and the difference between a hyphen and a space."""
+    return " ".join(re.sub(r"[*_`\u2010\u2011-]", " ", text.casefold().translate(STRAIGHT_QUOTES)).split())
+
+
+def _inflected(subject: str) -> str:
+    if re.search(r"[a-z]{3}e$", subject):
+        return rf"{re.escape(subject[:-1])}(?:e|e's|es|ed|ing|ion)"
+    return re.escape(subject) + (_ENDINGS if re.search(r"[a-z]{3}$", subject) else "")

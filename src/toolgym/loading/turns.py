@@ -1,0 +1,95 @@
+"""Reads the user's side of a task: its turns, and the facts that the user holds."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from toolgym.core.document import Document, Malformed, Section
+from toolgym.core.environment import Environment, PerEpisode
+from toolgym.core.task import Turn, UserFact
+from toolgym.errors import ToolgymError
+from toolgym.grading.checks import AsksAbout, asks_first
+from toolgym.grading.goals import Baseline, Goal
+from toolgym.grading.grade import Check
+from toolgym.loading.checks import CheckTable, Named, Subjects
+
+MOST_TURNS = 100
+
+Message = Annotated[str, Field(pattern=r"\S")]
+
+
+class FactEntry(Section):
+    about: Subjects
+    says: Message
+
+
+class TurnEntry(Section):
+    request: Message
+    checks: list[Named] | None = None
+    facts: list[FactEntry] = []
+    solution: list[Named] | None = None
+
+
+def read_facts(entries: Sequence[FactEntry]) -> list[UserFact]:
+    return [UserFact(entry.about, entry.says.strip()) for entry in entries]
+
+
+def read_turns(
+    environment: Environment,
+    baseline: Baseline,
+    places: Sequence[Document],
+    task_facts: Sequence[UserFact],
+    asked: bool,
+) -> list[Turn]:
+    """Reads each turn. `asked` says whether the task has a clarification, which answers any question."""
+    lifecycle = environment.lifecycle
+    if len(places) > 1 and isinstance(lifecycle, PerEpisode) and lifecycle.snapshot is None:
+        raise places[1].error(f"the environment '{environment.name}' can grade only one turn")
+    turns: list[Turn] = []
+    known, is_untouched = list(task_facts), True
+    for place in places:
+        facts = read_facts(place.at("facts").parse(list[FactEntry])) if place.at("facts").data else []
+        known += facts
+        read = _CheckReader(environment, place.at("checks"), [word for fact in known for word in fact.about], asked)
+        request = place.at("request").parse(Message).strip()
+        if is_untouched:
+            checks = read(baseline)
+            is_untouched = not any(isinstance(check, Goal) for check in checks)
+            turns.append(Turn(request, read if turns and checks else checks, facts))
+        else:
+            read.refuse_if_malformed(baseline)
+            turns.append(Turn(request, read if place.at("checks").data else (), facts))
+    return turns
+
+
+class _CheckReader:
+    """Reads one turn's checks against the state in which that turn begins."""
+
+    def __init__(self, environment: Environment, listed: Document, subjects: Sequence[str], asked: bool) -> None:
+        self._environment, self._listed, self._subjects, self._asked = environment, listed, subjects, asked
+
+    def __call__(self, baseline: Baseline) -> list[Check]:
+        checks = CheckTable(self._environment, baseline).read(self._listed) if self._listed.data else []
+        return [self._question() if check is asks_first else check for check in checks]
+
+    def refuse_if_malformed(self, baseline: Baseline) -> None:
+        """Reports what is wrong in any state. The rest may be about something that an earlier turn will make."""
+        table = CheckTable(self._environment, baseline)
+        for index in range(len(self._listed.data or ())):
+            try:
+                checks = table.read_one(self._listed.at(index))
+            except Malformed:
+                raise
+            except ToolgymError:
+                continue
+            if asks_first in checks:
+                self._question()
+
+    def _question(self) -> Check:
+        if self._asked:
+            return asks_first
+        if not self._subjects:
+            advice = "the user's answer to the question. Or give `facts`, or say what to ask about: `asks: [words]`"
+            raise self._listed.error(f"the check 'asks' needs a clarification: {advice}")
+        return AsksAbout(self._subjects)
