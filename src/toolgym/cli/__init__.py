@@ -1,6 +1,7 @@
 """Defines the `toolgym` command. Each subcommand imports what it needs when it runs, so that start-up stays quick."""
 
 import errno
+import gc
 import logging
 import os
 import signal
@@ -54,6 +55,7 @@ class _Escaping(logging.Formatter):
 
 
 def main() -> None:
+    gc.set_threshold(10_000)  # at Python's default, a fifth of start-up is the collector scanning what was just loaded
     logging.basicConfig()
     logging.root.handlers[0].setFormatter(_Escaping())
     logging.root.handlers[0].addFilter(_EachCrashOnce())
