@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 
@@ -6,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.office import Office
 from tests.support.processes import OFFLINE_FLAGS, OUTSIDE_DATA, chromium, run_server
+
+gc.set_threshold(10_000)  # as the command does
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -4,10 +4,13 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import cache
+from itertools import cycle
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,6 +19,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 OUTSIDE_DATA = ROOT.parent / "shared" / "data"
 TOOLGYM = [sys.executable, "-m", "toolgym"]
+STAND_IN = [sys.executable, "-I", "-S", ROOT / "tests" / "support" / "stand_in.py"]
 # A shell, its child, and an orphan in a session of its own, as a daemon is.
 FAMILY = "echo $$ > pids; sleep 300 & echo $! >> pids; (setsid sleep 300 & echo $! >> pids)"
 # Chromium calls its maker's services even with background networking off, so it may resolve no name either.
@@ -37,11 +41,36 @@ def clean_environment(**variables):
     return kept | {"COLUMNS": "120", "PYTHONPATH": str(ROOT)} | variables
 
 
-def cli(*arguments, cwd=None, status=0, stdin=None, **variables):
-    command = [*TOOLGYM, *map(str, arguments)]
-    done = subprocess.run(
-        command, cwd=cwd, env=clean_environment(**variables), input=stdin, capture_output=True, text=True, timeout=600
-    )
+def read_at_start(environment):
+    """The variables that Python reads only as it starts, so that a fork could not obey them."""
+    return {name: value for name, value in environment.items() if re.match("PYTHON|LC_|LANG|TZ|HOME", name)}
+
+
+@cache
+def warm_process(turn):
+    """Starts `warm.py`, which ends when this process does. Returns it, with its socket."""
+    ours, theirs = socket.socketpair()
+    command = [sys.executable, "-m", "tests.support.warm", str(theirs.fileno())]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with theirs:
+        process = subprocess.Popen(command, cwd=ROOT, env=USUAL_ENVIRONMENT, pass_fds=[theirs.fileno()], **pipes)
+    assert process.stdout.readline(), process.stderr.read().decode()
+    return process, ours
+
+
+USUAL_ENVIRONMENT = clean_environment()
+TURNS = cycle(range(2))  # two warm processes, so that a run and its replay have different hash seeds
+
+
+def cli(*arguments, cwd=None, status=0, stdin=None, fresh=False, **variables):
+    """Runs the command in a fork of a warm process. With `fresh`, for tests of its start, Python starts anew."""
+    environment = clean_environment(**variables)
+    options = {"cwd": cwd, "env": environment, "input": stdin, "capture_output": True, "text": True, "timeout": 600}
+    if fresh or read_at_start(environment) != read_at_start(USUAL_ENVIRONMENT):
+        done = subprocess.run([*TOOLGYM, *map(str, arguments)], **options)
+    else:
+        warm = warm_process(next(TURNS))[1].fileno()
+        done = subprocess.run([*STAND_IN, str(warm), *map(str, arguments)], pass_fds=[warm], **options)
     assert done.returncode == status, done.stderr + done.stdout
     assert "Traceback" not in done.stderr, done.stderr
     return done
