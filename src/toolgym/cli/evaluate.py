@@ -1,7 +1,7 @@
 """Defines the options of `toolgym eval`. evaluate_run.py does the work."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
@@ -24,6 +24,10 @@ def evaluate(
         str | None, Option(metavar="NAME", help="reference, noop, or your own as module:function.")
     ] = None,
     command: Annotated[str | None, Option(metavar="SHELL", help="Your own program, run once for each episode.")] = None,
+    finish: Annotated[
+        Literal["tool", "words"] | None,
+        Option(help="With words, the agent has no task_finish or ask_user, and simply replies. Default: tool."),
+    ] = None,
     rest_only: Annotated[
         bool, Option("--rest-only", help="Leave out tasks that need a tool beyond the REST API.")
     ] = False,
@@ -36,7 +40,7 @@ def evaluate(
     world: TaskWorld = None,
     judge: Annotated[
         str | None,
-        Option(metavar="PROVIDER:NAME", help="The model for claims in free text, and imported checks."),
+        Option(metavar="PROVIDER:NAME", help="The model that reads replies where code can't, and imported checks."),
     ] = None,
     judge_base_url: Annotated[str | None, Option(metavar="URL", help="The judge's endpoint.")] = None,
     family: Families = None,
@@ -99,6 +103,7 @@ def evaluate(
         "base_url": base_url,
         "agent": agent,
         "command": command,
+        "finish": finish,
         "routed_only": rest_only or None,
         "intercept_google": intercept_google or None,
         "seats": dict(map(_seat, seat or ())) or None,

@@ -1,7 +1,7 @@
 """Holds what decides a run's results. It is stored with the run; how fast or where the run goes is not part of it."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -34,6 +34,7 @@ class RunConfig(Struct, frozen=True):
     trials: int = 1
     tools: tuple[str, ...] | None = None
     intercept_google: bool = False  # a program's calls to Google's own addresses come to the episode
+    finish: Literal["tool", "words"] = "tool"  # with words, the agent has neither task_finish nor ask_user
     routed_only: bool = False  # leave out tasks that need a tool with no REST route
 
     max_steps: int | None = None  # None is each task's own
@@ -63,6 +64,10 @@ class RunConfig(Struct, frozen=True):
 
     def _has_same_provider(self, model: str) -> bool:
         return self.model is None or model.partition(":")[0] == self.model.partition(":")[0]
+
+    @property
+    def words(self) -> bool:
+        return self.finish == "words"
 
     @property
     def model_seats(self) -> dict[int, str]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from toolgym.core.environment import Environment, Shared, targets_of
 from toolgym.core.task import Suite, Task, content_digest
-from toolgym.core.toolbox import toolbox
+from toolgym.core.toolbox import TASK_TOOLS, toolbox
 from toolgym.errors import ToolgymError, unknown
 from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.records import PlannedTask, RunInfo
@@ -35,8 +35,10 @@ def select(suite: Suite, families: Sequence[str], variants: Sequence[str], task_
 
 def make_plan(environment: Environment, suite: Suite, config: RunConfig) -> tuple[RunInfo, list[PlannedTask]]:
     """Plans the run, without the tasks whose solutions need a tool that isn't offered. Failing those says nothing."""
-    offered = toolbox(environment, config.tools, in_task=True)
+    offered = toolbox(environment, config.tools, in_task=not config.words)
     reachable = {name for name, tool in offered.items() if tool.route or not config.routed_only}
+    if config.words:
+        reachable.update(tool.name for tool in TASK_TOOLS)  # a reply does their work
     planned: list[PlannedTask] = []
     left_out = 0
     for task in select(suite, config.families, config.variants, config.task_ids):
@@ -44,7 +46,7 @@ def make_plan(environment: Environment, suite: Suite, config: RunConfig) -> tupl
             break
         entry, needed = describe(environment, suite.version, task)
         if needed <= reachable:
-            planned.append(entry)
+            planned.append(replace(entry, prompt=task.prompt_for_words) if config.words else entry)
         else:
             left_out += 1
     if not planned:
@@ -58,7 +60,7 @@ def make_plan(environment: Environment, suite: Suite, config: RunConfig) -> tupl
 
 
 def run_info(environment: Environment, suite_version: str, config: RunConfig, left_out: int = 0) -> RunInfo:
-    offered = toolbox(environment, config.tools, in_task=True)
+    offered = toolbox(environment, config.tools, in_task=not config.words)
     tools = [
         tool.listing() | {"description": config.descriptions.get(name, tool.description)}
         for name, tool in offered.items()

@@ -14,6 +14,7 @@ from weakref import WeakSet
 from toolgym.agents import remedies
 from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgentError, Timer
 from toolgym.agents.dialogue import Dialogue
+from toolgym.agents.in_words import in_words
 from toolgym.agents.python_agent import PythonAgent
 from toolgym.agents.scripted import SCRIPTED
 from toolgym.agents.usage import Usage
@@ -87,12 +88,14 @@ class Player:
             seats=seats,
             judge=partial(self._judge, usage) if self._judge else None,
             traced=True,
+            words=config.words,
         )
         self._episodes.add(episode)
         locked, began = _LockedSeat(episode), time.monotonic()
         timer = Timer(began + config.max_seconds)
         dialogue = Dialogue(locked.seat)
-        attempt = Attempt(self._adapted(dialogue.seat), timer, config.max_tokens, task.solution, usage=usage)
+        solution = in_words(task.solution) if config.words and task.solution else task.solution
+        attempt = Attempt(self._adapted(dialogue.seat), timer, config.max_tokens, solution, usage=usage)
         for number, colleague in enumerate(task.colleagues, start=2):
             if number in self._seat_agents:
                 seats[colleague.user] = self._seat_script(number, episode, colleague, attempt, locked)

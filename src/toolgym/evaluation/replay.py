@@ -50,7 +50,7 @@ def replay(run: RunReader) -> Replay:
             skipped += 1
             continue
         task = tasks.get(outcome.task_id) or environment.suites.task(outcome.task_id)
-        fresh = _play_again(environment, task, record.detail)
+        fresh = _play_again(environment, task, record.detail, words=run.info.config.words)
         episodes, steps = episodes + 1, steps + len(stored.steps)
         passed += bool(fresh.grade and fresh.grade.passed)
         if is_older:
@@ -67,7 +67,7 @@ def replay(run: RunReader) -> Replay:
     return Replay(episodes, steps, passed, skipped, divergences, corrected, corrected_results)
 
 
-def _play_again(environment: Environment, task: Task, detail: Detail) -> Trajectory:
+def _play_again(environment: Environment, task: Task, detail: Detail, *, words: bool) -> Trajectory:
     stored = detail.trajectory
 
     def next_step() -> Step | None:
@@ -79,7 +79,7 @@ def _play_again(environment: Environment, task: Task, detail: Detail) -> Traject
             episode.call(step.user, step.tool, step.arguments)
 
     seats = dict.fromkeys((colleague.user for colleague in task.colleagues), colleague_turn)
-    episode = Episode(environment, task, tools=detail.tools, max_steps=len(stored.steps) + 1, seats=seats)
+    episode = Episode(environment, task, tools=detail.tools, max_steps=len(stored.steps) + 1, seats=seats, words=words)
     while step := next_step():
         (episode.call if step.error_type else episode.repeat)(step.user, step.tool, step.arguments)
     episode.finish(stored.finish)
