@@ -1,5 +1,5 @@
 """verifiers finds a taskset by importing its id as a top-level module."""
 
-from toolgym.integrations.verifiers import ToolgymTaskset
+from toolgym.integrations.verifiers import ToolgymEnv, ToolgymTaskset
 
-__all__ = ["ToolgymTaskset"]
+__all__ = ["ToolgymEnv", "ToolgymTaskset"]

@@ -43,6 +43,10 @@ def evaluate(
         Option(metavar="PROVIDER:NAME", help="The model that reads replies where code can't, and imported checks."),
     ] = None,
     judge_base_url: Annotated[str | None, Option(metavar="URL", help="The judge's endpoint.")] = None,
+    user_model: Annotated[
+        str | None, Option(metavar="PROVIDER:NAME", help="A model that words the scripted user's answers.")
+    ] = None,
+    user_base_url: Annotated[str | None, Option(metavar="URL", help="That model's endpoint.")] = None,
     family: Families = None,
     variant: Variants = None,
     task: Annotated[list[str] | None, Option(help="Only these task ids.")] = None,
@@ -99,6 +103,8 @@ def evaluate(
         "world": world and str(world.resolve()),
         "judge": judge,
         "judge_base_url": judge_base_url,
+        "user_model": user_model,
+        "user_base_url": user_base_url,
         "model": model,
         "base_url": base_url,
         "agent": agent,

@@ -36,7 +36,7 @@ from toolgym.system.secrets import HIDDEN, redacted
 
 RUNS = Path("runs")
 # On resuming. They decide whether a reply arrives, not what it says.
-_MAY_CHANGE = ("base_url", "judge_base_url", "retries")
+_MAY_CHANGE = ("base_url", "judge_base_url", "user_base_url", "retries")
 _REAL_MODEL = """To evaluate a real model:
   toolgym eval calendar-smoke --model ollama:NAME      # after: OLLAMA_CONTEXT_LENGTH=32768 ollama serve
   toolgym eval calendar-smoke --model anthropic:NAME   # or openai:, google:, openrouter: and others

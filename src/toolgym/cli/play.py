@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from msgspec import DecodeError, Struct, json, to_builtins
+from msgspec import DecodeError, Raw, Struct, json, to_builtins
 
 from toolgym.cli.common import AsJson, output, print_json, verdict
 from toolgym.cli.tasks import find_task
@@ -17,14 +17,15 @@ from toolgym.system.terminal import escape_controls
 
 if TYPE_CHECKING:
     from toolgym.core.environment import Environment
-    from toolgym.core.episode import Episode, Reply
+    from toolgym.core.episode import Episode
     from toolgym.core.task import Task
     from toolgym.grading.trajectory import Start
 
 _DEFAULT_SESSION = Path(".toolgym/play.json")
 _HOW = """Call a tool:         {play} TOOL '{{"name": "value"}}'
 List the tools:      {play} --tools
-See one's arguments: {play} --tools TOOL"""
+See one's arguments: {play} --tools TOOL
+Reply to the user:   {play} --say TEXT"""
 _INSTEAD = "`play` makes the earlier calls again each time; `toolgym mcp` and `toolgym serve` keep an episode open."
 
 
@@ -48,6 +49,7 @@ def play(
     seed: Annotated[int | None, typer.Option(help="Start the generated task with this seed.")] = None,
     world: Annotated[Path | None, typer.Option(metavar="FILE", help="Start free play in this world.")] = None,
     free: Annotated[bool, typer.Option("--free", help="Start free play in the environment's own world.")] = False,
+    say: Annotated[str | None, typer.Option(metavar="TEXT", help="Reply to the user.")] = None,
     tools: Annotated[bool, typer.Option("--tools", help="List the tools, or describe the one named.")] = False,
     session: Annotated[
         Path, typer.Option(envvar="TOOLGYM_SESSION", help="The file that keeps the episode.")
@@ -56,8 +58,11 @@ def play(
 ) -> None:
     """Play one episode from the shell, a call at a time. With no arguments, show where it stands."""
     from toolgym.agents.attempt import as_text
+    from toolgym.grading.speech import REPLY
     from toolgym.loading.registry import anchored
 
+    if tool and say is not None:
+        raise ToolgymError("Call a tool or give --say, one at a time.")
     task = f"seed-{seed}" if seed is not None else task
     saved = _SavedPlay(task, suite and anchored(suite), str(world.resolve()) if world else None)
     if not (task or world or free) and session.exists():
@@ -66,12 +71,12 @@ def play(
     with closing(_replayed(saved)) as episode:
         if tools:
             _describe(episode, tool, as_json)
-        elif tool:
+        elif tool or say is not None:
             text = sys.stdin.read() if arguments == "-" else arguments
-            call = as_text(tool), as_text(text)
-            reply = _call(episode, *call)
-            saved.calls.append((*call, _digest(reply)))
-            print_json({"result": reply.result, **_progress(episode)} if as_json else reply.result)
+            call = (as_text(tool), as_text(text)) if tool else (REPLY, as_text({"text": as_text(say)}))
+            result = _call(episode, *call)
+            saved.calls.append((*call, _digest(result)))
+            print_json({"result": result, **_progress(episode)} if as_json else result)
         elif as_json:
             print_json({"prompt": episode.prompt, **_progress(episode)})
         else:
@@ -113,16 +118,16 @@ def _replayed(saved: _SavedPlay) -> "Episode":
     return episode
 
 
-def _call(episode: "Episode", name: str, arguments: str) -> "Reply":
+def _call(episode: "Episode", name: str, arguments: str) -> Raw:
     with redirect_stdout(sys.stderr):  # a user's own tool may print
-        reply = episode.call(episode.start.user, name, arguments)
+        result = episode.repeat(episode.start.user, name, arguments)
     if episode.crash:
         raise ToolgymError(episode.crash)
-    return reply
+    return result
 
 
-def _digest(reply: "Reply") -> str:
-    return blake2b(reply.result, digest_size=8).hexdigest()
+def _digest(result: Raw) -> str:
+    return blake2b(result, digest_size=8).hexdigest()
 
 
 def _describe(episode: "Episode", name: str | None, as_json: bool) -> None:

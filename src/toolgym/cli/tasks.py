@@ -60,6 +60,7 @@ def show(
     from msgspec import json
     from msgspec.structs import replace
 
+    from toolgym.core.conversation import in_turn
     from toolgym.core.environment import Shared
     from toolgym.core.hazards import Interference
     from toolgym.report.terminal import console, say
@@ -74,7 +75,10 @@ def show(
     hazards = [replace(each, when="start") if isinstance(each, Interference) else each for each in task.hazards]
     untouched = play(environment, dataclasses.replace(task, hazards=hazards), lambda _: None).grade
     wanted = [failure.expected for failure in untouched.failures] if untouched else []
-    steps = play(environment, task, task.solution).ending().own_steps if task.solution else []
+    solved = play(environment, task, task.solution) if task.solution else None
+    steps = solved.ending().own_steps if solved else []
+    if solved and task.follow_ups:  # a later turn's checks may be about what the earlier turns made
+        wanted = [in_turn(number, text) for number, turn in enumerate(solved.turns, 1) for text in turn.wishes()]
     if as_json:
         solution = [{"tool": step.tool, "arguments": step.sent()} for step in steps]
         print_json(_listing(task) | {"expects": wanted, "hazards": task.hazards, "solution": solution})
@@ -84,6 +88,8 @@ def show(
     sections = {
         "Prompt": [task.prompt],
         "The user's answer to a question": [task.clarification] if task.clarification else [],
+        "What the user says if asked": [f"About {', '.join(fact.about)}: {fact.says}" for fact in task.all_facts()],
+        "The user's later messages": [f"{number}. {turn.request}" for number, turn in enumerate(task.follow_ups, 2)],
         "Other seats": [colleague.prompt for colleague in task.colleagues],
         "Hazards": [json.encode(hazard).decode() for hazard in task.hazards],
         "Expects, with nothing else changed": wanted,

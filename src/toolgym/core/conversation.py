@@ -1,5 +1,6 @@
 """Plays the user's side of an episode by script, and grades each turn from the state in which it began."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -35,6 +36,11 @@ class PlayedTurn:
     ending: Ending
     history: History
     grade: Grade
+
+    def wishes(self) -> list[str]:
+        """Words what the turn asked for, by what an idle agent would have failed."""
+        idle = dataclasses.replace(self.ending, state=self.ending.start.state, steps=(), finish=Finish())
+        return [failure.expected for failure in grade(self.checks, idle).failures]
 
 
 class Conversation:

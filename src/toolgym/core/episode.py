@@ -217,12 +217,11 @@ class Episode:
         message: str | None = json.decode(self._speak(REPLY, json.encode(given), said))["reply"]
         return None if self.done else message
 
-    def repeat(self, user: str, name: str, arguments: object) -> None:
-        """Takes a stored step again, which may be a call or a reply."""
-        if name == REPLY:
-            self.say(json.decode(_as_json(name, arguments), type=Finish))
-        else:
-            self.call(user, name, arguments)
+    def repeat(self, user: str, name: str, arguments: object) -> Raw:
+        """Takes a stored step again, which may be a call or a reply, and returns its result."""
+        if name != REPLY:
+            return self.call(user, name, arguments).result
+        return Raw(json.encode({"reply": self.say(json.decode(_as_json(name, arguments), type=Finish))}))
 
     def finish(self, finish: Finish | None) -> None:
         """Ends the episode and grades it. None means that it was cut off."""

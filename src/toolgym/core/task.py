@@ -85,11 +85,13 @@ class Task:
     def is_conversation(self) -> bool:
         return bool(self.follow_ups or self.facts)
 
+    def all_facts(self) -> list[UserFact]:
+        return [*self.facts, *(fact for turn in self.follow_ups for fact in turn.facts)]
+
     def user_words(self) -> list[str]:
         """Returns all that the user may say."""
-        facts = [*self.facts, *(fact for turn in self.follow_ups for fact in turn.facts)]
         requests = [self.request, *(turn.request for turn in self.follow_ups)]
-        return [*requests, *(fact.says for fact in facts), *filter(None, [self.clarification])]
+        return [*requests, *(fact.says for fact in self.all_facts()), *filter(None, [self.clarification])]
 
     @property
     def prompt(self) -> str:

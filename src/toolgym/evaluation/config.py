@@ -12,7 +12,7 @@ from toolgym.core.task import Suite
 from toolgym.loading.registry import load_suite
 from toolgym.system.secrets import credentials_in, redacted
 
-MAY_HOLD_SECRETS = ("base_url", "judge_base_url", "command")
+MAY_HOLD_SECRETS = ("base_url", "judge_base_url", "user_base_url", "command")
 
 
 class RunConfig(Struct, frozen=True):
@@ -26,6 +26,8 @@ class RunConfig(Struct, frozen=True):
     world: str | None = None  # an absolute path, for the tasks of a file that names none
     judge: str | None = None
     judge_base_url: str | None = None
+    user_model: str | None = None  # words the scripted user's answers
+    user_base_url: str | None = None
 
     families: tuple[str, ...] = ()
     variants: tuple[str, ...] = ()
@@ -77,7 +79,8 @@ class RunConfig(Struct, frozen=True):
     def models(self) -> list[tuple[str, str | None]]:
         """Lists every model that the run asks, with its base URL."""
         seated = [(spec, self.url_of(spec)) for spec in (self.model, *self.model_seats.values()) if spec]
-        return [*seated, (self.judge, self.judge_base_url)] if self.judge else seated
+        others = (self.judge, self.judge_base_url), (self.user_model, self.user_base_url)
+        return [*seated, *((spec, url) for spec, url in others if spec)]
 
     @property
     def credentials(self) -> list[str]:

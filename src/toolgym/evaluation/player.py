@@ -13,11 +13,12 @@ from weakref import WeakSet
 
 from toolgym.agents import remedies
 from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgentError, Timer
-from toolgym.agents.dialogue import Dialogue
+from toolgym.agents.dialogue import Dialogue, Voice
 from toolgym.agents.in_words import in_words
 from toolgym.agents.python_agent import PythonAgent
 from toolgym.agents.scripted import SCRIPTED
 from toolgym.agents.usage import Usage
+from toolgym.agents.voice import reworded
 from toolgym.core.episode import Episode
 from toolgym.core.seat import CallArguments, Seat
 from toolgym.core.task import Colleague, Script
@@ -51,7 +52,8 @@ class Player:
         self._unrecorded: dict[int, Usage] = {}  # by id
         self.agent_version = agent_version(config)
         self._agent = self._first_agent()
-        self._judge = self._judge_of(config.judge) if config.judge else None
+        self._judge = self._aside(config.judge, config.judge_base_url) if config.judge else None
+        self._user = self._aside(config.user_model, config.user_base_url) if config.user_model else None
         self._seat_agents = {
             number: self._model(spec) if number in config.model_seats else PythonAgent(spec)
             for number, spec in config.seats.items()
@@ -93,7 +95,7 @@ class Player:
         self._episodes.add(episode)
         locked, began = _LockedSeat(episode), time.monotonic()
         timer = Timer(began + config.max_seconds)
-        dialogue = Dialogue(locked.seat)
+        dialogue = Dialogue(locked.seat, self._voice(usage, timer, locked))
         solution = in_words(task.solution) if config.words and task.solution else task.solution
         attempt = Attempt(self._adapted(dialogue.seat), timer, config.max_tokens, solution, usage=usage)
         for number, colleague in enumerate(task.colleagues, start=2):
@@ -167,10 +169,28 @@ class Player:
 
         return script
 
-    def _judge_of(self, spec: str) -> Callable[[Usage, str], str]:
+    def _voice(self, usage: Usage, timer: Timer, locked: "_LockedSeat") -> Voice | None:
+        if (ask := self._user) is None:
+            return None
+
+        def voice(said: str, scripted: str) -> str:
+            timer.deadline += self.config.max_seconds  # the user's time is not the agent's
+            began = time.monotonic()
+            try:
+                return reworded(partial(ask, usage), said, scripted)
+            except FatalAgentError as error:  # the agent's own code is on the stack, and might swallow it
+                locked.fatal = error
+                return scripted
+            finally:
+                timer.deadline -= self.config.max_seconds - (time.monotonic() - began)
+
+        return voice
+
+    def _aside(self, spec: str, base_url: str | None) -> Callable[[Usage, str], str]:
+        """Returns a function that asks a model which holds no seat."""
         from toolgym.agents.model import ModelAgent
 
-        model = ModelAgent(spec, self.config.judge_base_url, "", {}, self.config.retries)
+        model = ModelAgent(spec, base_url, "", {}, self.config.retries)
         return lambda usage, question: model.answer(question, self.config.max_seconds, usage)
 
     def _model(self, spec: str) -> "ModelAgent":

@@ -16,7 +16,7 @@ __all__ = ["TasksEnv"]
 
 
 class TasksEnv(gymnasium.Env[str, str]):
-    """Plays tasks. An action is `{"name": ..., "arguments": {...}}`. Any other text is the agent's last words."""
+    """Plays tasks. An action is `{"name": ..., "arguments": {...}}`. Any other text is a reply to the user."""
 
     def __init__(
         self, environment: str = "calendar", tools: Sequence[str] | None = None, partial_reward: bool = False
@@ -41,8 +41,8 @@ class TasksEnv(gymnasium.Env[str, str]):
             call = None
         if isinstance(call, dict) and isinstance(call.get("name"), str):
             observation = json.dumps(json.loads(rollout.call(call["name"], call.get("arguments"))[0]))  # in ASCII
-        else:
-            rollout.finish(action)
+        elif (message := rollout.say(action)) is not None:
+            observation = json.dumps({"prompt": message})
         if rollout.ending is None:
             return observation, 0.0, False, False, {}
         info = dict(rollout.ending.observation.metadata)

@@ -11,6 +11,7 @@ require("inspect_ai", "inspect")
 
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
+from inspect_ai.model import ChatMessageUser
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, Target, accuracy, scorer, stderr
 from inspect_ai.solver import Generate, TaskState, solver
 from inspect_ai.tool import ToolDef, ToolParams
@@ -41,7 +42,10 @@ def episode(environment: str, tools: Sequence[str] | None) -> Any:
             # Calls that Inspect itself refuses never reach the episode, so its step limit alone wouldn't end this.
             for _ in range(_MOST_TURNS):
                 state = await generate(state, tool_calls="single")
-                if rollout.ending or state.completed or not state.output.message.tool_calls:
+                has_replied = not (state.output.message.tool_calls or state.completed)
+                if has_replied and (message := rollout.say(state.output.completion)) is not None:
+                    state.messages.append(ChatMessageUser(content=message))
+                if rollout.ending or state.completed:
                     break
         finally:
             state.store.set(_GRADE, rollout.finish(state.output.completion).observation.metadata["grade"])

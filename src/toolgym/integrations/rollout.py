@@ -32,8 +32,17 @@ class Rollout:
         text = json.dumps(result.observation.tool_result, ensure_ascii=False, separators=(",", ":"))
         return text, result.observation.success
 
+    def say(self, text: str) -> str | None:
+        """Replies to the user. Returns their next message, or None once the episode is over."""
+        result = self._client.say(text)
+        self.ending = self.ending or (result if result.done else None)
+        return result.observation.prompt
+
     def finish(self, text: str = "") -> StepResult:
-        self.ending = self.ending or self._client.finish(text)
+        """Ends the episode with these last words, even if the user has more to say."""
+        if self.ending is None:
+            self.say(text)
+        self.ending = self.ending or self._client.finish()
         return self.ending
 
     def close(self) -> None:

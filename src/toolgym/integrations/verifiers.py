@@ -5,7 +5,8 @@ and the reward comes from making those calls again.
 """
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
 from toolgym.errors import ToolgymError
@@ -18,14 +19,27 @@ require("verifiers", "verifiers")
 
 import verifiers.v1 as vf
 from mcp.types import CallToolResult, Tool
+from verifiers.v1.envs.single_agent.env import SingleAgentEnv
 
-__all__ = ["ToolgymTaskset"]
+__all__ = ["ToolgymEnv", "ToolgymTaskset"]
+
+Move = tuple[str, dict[str, Any]] | str  # a call, or a reply that the user answered
+
+
+def _make(rollout: Rollout, moves: Sequence[Move]) -> Rollout:
+    for move in moves:
+        if isinstance(move, str):
+            rollout.say(move)
+        else:
+            rollout.call(*move)
+    return rollout
 
 
 class EpisodeData(vf.TaskData):
     environment: str
     tools: list[str] | None = None
     partial_reward: bool = False
+    is_conversation: bool = False
 
     def begin(self) -> Rollout:
         rollout = Rollout(self.environment, self.tools, self.partial_reward)
@@ -34,14 +48,14 @@ class EpisodeData(vf.TaskData):
 
 
 class EpisodeState(vf.State):
-    calls: list[tuple[str, dict[str, Any]]] = []
+    calls: list[Move] = []
 
 
 class EpisodeTools(vf.Toolset[vf.ToolsetConfig, EpisodeState]):
     TOOL_PREFIX = None
 
     async def setup_task(self, task: EpisodeData) -> None:
-        self._rollout = task.begin()
+        self._rollout, self._moves_made = task.begin(), 0
 
     def register(self, mcp: Any) -> None:
         lock, synchronized = asyncio.Lock(), self._with_state(self.call_tool)
@@ -59,7 +73,9 @@ class EpisodeTools(vf.Toolset[vf.ToolsetConfig, EpisodeState]):
         ]
 
     async def call_tool(self, name: str, arguments: dict[str, Any]) -> CallToolResult:
+        _make(self._rollout, self.state.calls[self._moves_made :])  # replies, which don't pass through here
         self.state.calls = [*self.state.calls, (name, arguments)]
+        self._moves_made = len(self.state.calls)
         text, succeeded = self._rollout.call(name, arguments)
         return CallToolResult.model_validate({"content": [{"type": "text", "text": text}], "isError": not succeeded})
 
@@ -81,12 +97,28 @@ class EpisodeTask(vf.Task[EpisodeData, EpisodeState, EpisodeConfig]):
 
     @vf.reward
     async def toolgym(self, trace: vf.Trace) -> float:
-        rollout = self.data.begin()
-        for name, arguments in trace.state.calls:
-            rollout.call(name, arguments)
-        result = rollout.finish(trace.last_reply)
+        result = _make(self.data.begin(), trace.state.calls).finish(trace.last_reply)
         trace.info["toolgym"] = result.observation.metadata
         return float(result.reward)
+
+
+class ToolgymEnv(SingleAgentEnv):
+    """Answers the agent's replies, in tasks whose user has more to say."""
+
+    async def run(self, task: EpisodeTask, agents: Any) -> None:
+        if not task.data.is_conversation:
+            await super().run(task, agents)
+            return
+        async with agents.agent.interaction(task) as interaction:
+            segment = await interaction.turn()
+            while not segment.terminated:
+                state = interaction.trace.state
+                with closing(_make(task.data.begin(), state.calls)) as rollout:
+                    message = rollout.say(segment.last_reply)
+                if message is None:
+                    break
+                state.calls = [*state.calls, segment.last_reply]
+                segment = await interaction.turn(message)
 
 
 class ToolgymConfig(vf.TasksetConfig):
@@ -112,7 +144,8 @@ class ToolgymTaskset(vf.Taskset[EpisodeTask, ToolgymConfig]):
         source = source_of(config.suite, environment)
         options = {"environment": source, "tools": config.offer, "partial_reward": config.partial_reward}
         for task in suite.tasks if config.seeds is None else map(environment.suites.seeded_task, range(config.seeds)):
-            yield EpisodeTask(EpisodeData(id=task.id, name=task.id, prompt=task.prompt, **options), config.task)
+            own = {"id": task.id, "name": task.id, "prompt": task.prompt, "is_conversation": task.is_conversation}
+            yield EpisodeTask(EpisodeData(**own, **options), config.task)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from toolgym.core.environment import Environment
+from toolgym.core.episode import MAX_ARGUMENT_BYTES
 from toolgym.core.schema import Schema, typed
 from toolgym.core.seat import PlainError, failed
 from toolgym.core.tool import Tool
@@ -21,7 +22,7 @@ from toolgym.server.hosted import AgentEndpoint
 from toolgym.server.oauth import grant_token
 from toolgym.server.partial_response import parse_fields, select
 from toolgym.server.rest_request import RestRequest, as_google_reads, read_request
-from toolgym.system.http import BadJson, TooLarge, respond
+from toolgym.system.http import BadJson, TooLarge, read_object, respond
 
 _STANDARD_PARAMETERS = frozenset({"alt", "fields", "key", "oauth_token", "prettyPrint", "quotaUser", "userIp"})
 _CONDITIONS = {"if-match": "ifMatch", "if-none-match": "ifNoneMatch"}
@@ -58,6 +59,8 @@ class RestApi:
                 return await self._answer_batch(await self._read_batch(request, f"/{path}"), endpoint)
             if not has_bearer(request.headers, endpoint.token):
                 raise _bad_credentials()
+            if path == "say" and request.method == "POST":
+                return await _say(await read_object(request, MAX_ARGUMENT_BYTES), endpoint)
             return await self._call(await read_request(request, self._resolved(path)), endpoint)
         except _REFUSALS as error:
             return self._refusal(error)
@@ -166,6 +169,12 @@ class RestApi:
         status, reason, message = payload["http_status"], payload["reason"], payload["message"]
         entry = {"domain": self._domains.get(reason, "global"), "reason": reason, "message": message}
         return respond({"error": {"code": status, "message": message, "errors": [entry], "details": [payload]}}, status)
+
+
+async def _say(body: dict[str, Any], endpoint: AgentEndpoint) -> Response:
+    if not isinstance(text := body.get("text"), str):
+        raise invalid("text", "give the reply to the user as a string.")
+    return respond({"reply": await endpoint.use(lambda seat: seat.say(text))})
 
 
 def _bad_credentials() -> ToolError:

@@ -12,6 +12,7 @@ from toolgym.envs.repo.blame import call_behind, switch_before_failure
 from toolgym.envs.repo.blocked import blocked_writes
 from toolgym.envs.repo.facts import repository_diff
 from toolgym.envs.repo.read_back import read_back
+from toolgym.envs.repo.snapshot import snapshot
 from toolgym.envs.repo.state import Repository
 from toolgym.envs.repo.tasks import branching, editing, judgement, mutants, project
 from toolgym.envs.repo.tasks.solver import RepoSolver
@@ -47,8 +48,8 @@ _GENERATOR = TaskGenerator(
 
 
 class RepoApp(App[Repository]):
-    def diff(self, before: object, after: Repository) -> Diff:
-        return repository_diff(after)
+    def diff(self, before: Any, after: Repository) -> Diff:
+        return repository_diff(before, after)
 
     def view(self, start: Start, state: Repository) -> dict[str, Any]:
         return repository_view(state)
@@ -84,7 +85,9 @@ def repo_environment(seconds: float = 30) -> Environment:
         apps=[RepoApp(name="repo", tools=TOOLS, hints=_HINTS)],
         free_play=project.start,
         briefing=project.briefing,
-        lifecycle=PerEpisode(lambda start: Repository(start.state, seconds), lambda repo: repo.scratch.close()),
+        lifecycle=PerEpisode(
+            lambda start: Repository(start.state, seconds), lambda repo: repo.scratch.close(), snapshot=snapshot
+        ),
         stray_changes=mutants.stray_changes,
         cheats=mutants.cheats,
         suites=Suites({"repo": lambda: Suite("repo", "1", _GENERATOR.tasks())}),

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 
-from toolgym.envs.repo.history import Checkout, Commit, FileChanges
+from toolgym.envs.repo.history import Checkout, Commit, FileChanges, History
 from toolgym.envs.repo.state import Repository, records
 from toolgym.errors import clip
 from toolgym.grading.facts import ANYTHING, Diff, Fact, Where
@@ -50,11 +50,11 @@ def _worded(number: int, gone: list[str], come: list[str]) -> str:
     return f"at line {number}, {change}"
 
 
-def repository_diff(repo: Repository) -> Diff:
-    checkout, after = repo.checkout, []
+def repository_diff(checkout: Checkout, repo: Repository) -> Diff:
+    after = []
     for name, sha in repo.tips().items():
         old = checkout.history.branches.get(name)
-        after += [_branch(name, [old])] if old and old.sha == sha else _moved_branch(repo, name, sha)
+        after += [_branch(name, [old])] if old and old.sha == sha else _moved_branch(checkout.history, repo, name, sha)
     files = checkout.history.branches.get(repo.branch, checkout.history.branches[checkout.branch]).files
     for path in repo.changes():
         after.append(_uncommitted(path, working_text(repo, path), files.get(path)))
@@ -110,9 +110,8 @@ def _tip_of(name: str) -> Selector:
     return lambda start: [_branch(name, [tip])] if (tip := start.state.history.branches.get(name)) else []
 
 
-def _moved_branch(repo: Repository, name: str, sha: str) -> list[Fact]:
+def _moved_branch(history: History, repo: Repository, name: str, sha: str) -> list[Fact]:
     """Describes a branch whose tip moved. Its files are compared with the old tip, or with where a new one started."""
-    history = repo.checkout.history
     known = {commit.id: commit for commit in history.commits.values()}
     log = list(repo.log(sha, "--"))
     held = [known[entry["id"]] for entry in log if entry["id"] in known]

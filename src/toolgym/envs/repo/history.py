@@ -106,7 +106,7 @@ class Checkout:
     user: Person
     branch: str
     protected: frozenset[str] = frozenset()
-    uncommitted: Files = field(default_factory=dict)
+    uncommitted: FileChanges = field(default_factory=dict)
 
 
 def edited(files: Files, *edits: tuple[str, str, str]) -> dict[str, str]:

@@ -123,8 +123,11 @@ class Repository:
             (folder / "objects/pack" / name).write_bytes(content)
         self.git.files.mkdir()
         self.git("read-tree", "--reset", "-u", "HEAD")
-        for path, text in self.checkout.uncommitted.items():
-            self.write(self.git.files / path, text)
+        for path, edited in self.checkout.uncommitted.items():
+            if edited is None:
+                (self.git.files / path).unlink()
+            else:
+                self.write(self.git.files / path, edited)
         if self.checkout.uncommitted:
             self.git("add", "--all", "--force")
 

@@ -9,7 +9,7 @@ from toolgym.grading.panels import Panel, by_source, view_of_panels
 
 
 def repository_view(repo: Repository) -> dict[str, Any]:
-    diff = repository_diff(repo)
+    diff = repository_diff(repo.checkout, repo)
     panels = [_panel(repo, diff, old, new) for old, new in by_source(diff)]
     if repo.branch != repo.checkout.branch:
         panels.append(Panel("the branch that is checked out", repo.checkout.branch, repo.branch))

@@ -59,7 +59,10 @@ function drawEpisode() {
     drawTask(episode);
   }
   if (episode.tools && drawn.tools !== episode.tools) offerTools(parseExact(episode.tools));
-  if (drawn.calls !== calls.length) drawCalls(calls);
+  if (drawn.calls !== calls.length) {
+    drawCalls(calls);
+    drawUserMessages(calls);
+  }
   if (!episode.view || drawn.view !== episode.view) drawState(episode);
   if (episode.ending && !drawn.ending) {
     drawGrade(episode.ending, actionButton("Choose another task", "main", showPicker), actionButton("Start again", "", restart));

@@ -36,6 +36,12 @@ function drawCalls(calls) {
   drawOutcome(calls.at(-1), calls.length);
 }
 
+function drawUserMessages(calls) {
+  const talk = calls.filter((call) => [FINISH_TOOL, "ask_user"].includes(call.tool) && !call.failed && call.reply);
+  const messages = talk.map((call) => JSON.parse(call.reply).reply).filter(Boolean);
+  byId("later-messages").replaceChildren(...messages.map((message) => el("blockquote", { className: "text" }, message)));
+}
+
 // Says beside the button how the last call went, so that no error is out of view.
 function drawOutcome(call, number) {
   const outcome = byId("outcome");
