@@ -66,9 +66,7 @@ def test_compare_names_the_flips_and_serves_ci(runs):
     assert "don't show a real difference" in cli("compare", runs["noop"], runs["noop"], "--fail-on-regression").stdout
 
 
-def test_compare_refuses_runs_of_other_or_changed_tasks(runs, tmp_path):
-    cli("eval", "calendar-smoke", "--agent", "noop", "--limit", 3, "--out", tmp_path / "few.db")
-    assert "different tasks: 37 are in only one" in refusal("compare", runs["noop"], tmp_path / "few.db")
+def test_compare_refuses_runs_whose_tasks_have_all_changed(tmp_path):
     shutil.copytree(ROOT / "examples" / "own-tasks", tmp_path, dirs_exist_ok=True)
     for name in ("a.db", "b.db"):
         cli("eval", "tasks.yaml", "--agent", "noop", "--out", name, cwd=tmp_path)

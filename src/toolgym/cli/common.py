@@ -35,6 +35,10 @@ Variants = Annotated[list[str] | None, typer.Option("--variant", help="Only thes
 Tools = Annotated[
     list[str] | None, typer.Option("--tools", help="Offer only these tools or tool sets, such as common.")
 ]
+KnownFailuresFile = Annotated[
+    Path | None, typer.Option("--known-failures", metavar="FILE", help="Task ids, one a line, that fail no gate.")
+]
+JunitFile = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Write each task's result as JUnit.")]
 
 _SQLITE_HEADER = b"SQLite format 3\0"
 _reserved: list[int] = []
@@ -78,7 +82,9 @@ def recording(path: Path | None, name: str, environment: "Environment") -> Itera
 
 
 @contextmanager
-def output(path: Path | None, *, source: Path | None = None, encoding: str = "utf-8") -> Iterator[TextIO]:
+def output(
+    path: Path | None, *, source: Path | None = None, encoding: str = "utf-8", option: str = "--out"
+) -> Iterator[TextIO]:
     """Opens standard output, or a file that appears only once it is whole."""
     if path is None:
         sys.stdout.flush()
@@ -86,11 +92,11 @@ def output(path: Path | None, *, source: Path | None = None, encoding: str = "ut
             yield stream
         return
     if source is not None and path.resolve() == source.resolve():
-        raise ToolgymError(f"That would overwrite {source}. Choose another --out.")
+        raise ToolgymError(f"That would overwrite {source}. Choose another {option}.")
     if _is_database(path):
-        raise ToolgymError(f"That would overwrite {path}, which is a run or another database. Choose another --out.")
+        raise ToolgymError(f"That would overwrite {path}, which is a run or another database. Choose another {option}.")
     if not path.name or path.is_dir():
-        raise ToolgymError(f"{path} is a folder. Give --out a file's name.")
+        raise ToolgymError(f"{path} is a folder. Give {option} a file's name.")
     if path.exists() and not path.is_file():  # a terminal or a pipe, which must not be replaced
         with _as_text(path.open("wb")) as stream:
             yield stream
@@ -102,7 +108,7 @@ def output(path: Path | None, *, source: Path | None = None, encoding: str = "ut
             yield file
         partial.replace(path)
     except OSError as error:
-        raise ToolgymError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from None
+        raise ToolgymError(f"Cannot write {path}: {error.strerror}. Choose another {option}.") from None
     finally:
         if partial.is_file():
             partial.unlink()

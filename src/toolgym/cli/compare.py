@@ -5,27 +5,39 @@ from typing import Annotated
 
 import typer
 
-from toolgym.cli.common import AsJson, print_json
+from toolgym.cli.common import AsJson, JunitFile, KnownFailuresFile, output, print_json
+from toolgym.errors import ToolgymError
 
 
 def compare(
     a: Annotated[Path, typer.Argument(help="The run to compare against.")],
     b: Annotated[Path, typer.Argument(help="The run with your change.")],
     fail_on_regression: Annotated[
-        bool, typer.Option("--fail-on-regression", help="Exit with 1 if B is really worse.")
+        bool, typer.Option("--fail-on-regression", help="Exit with 1 if B is really worse, overall or on any task.")
     ] = False,
+    known_failures: KnownFailuresFile = None,
+    junit: JunitFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say whether two runs of the same tasks really differ, and which verdicts flipped."""
+    """Say whether two runs really differ on the tasks that they share, and which verdicts flipped."""
     from toolgym.evaluation.compare import compare as compare_runs
+    from toolgym.evaluation.known_failures import read_known_failures
     from toolgym.evaluation.store import RunReader
-    from toolgym.report.terminal import console, print_comparison
+    from toolgym.report.gate_log import print_comparison
+    from toolgym.report.junit import comparison_suite, write_junit
+    from toolgym.report.terminal import console
 
+    listed = read_known_failures(known_failures) if known_failures else {}
     with RunReader(a) as first, RunReader(b) as second:
-        comparison = compare_runs(first, second)
-    if as_json:
-        print_json(comparison)
-    else:
-        print_comparison(console(), comparison)
+        comparison = compare_runs(first, second, listed)
+        if as_json:
+            print_json(comparison)
+        else:
+            print_comparison(console(), comparison)
+        if junit:
+            with output(junit, source=known_failures, option="--junit") as stream:
+                write_junit([comparison_suite(first, second, comparison)], stream)
     if fail_on_regression and comparison.regression:
         raise typer.Exit(1)
+    if fail_on_regression and comparison.undecided:
+        raise ToolgymError(f"The gate cannot pass B. {comparison.undecided}")

@@ -6,7 +6,17 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Option
 
-from toolgym.cli.common import AsJson, Families, TaskWorld, Tools, Variants, names, reserve_stdout
+from toolgym.cli.common import (
+    AsJson,
+    Families,
+    JunitFile,
+    KnownFailuresFile,
+    TaskWorld,
+    Tools,
+    Variants,
+    names,
+    reserve_stdout,
+)
 from toolgym.errors import ToolgymError
 
 
@@ -86,10 +96,14 @@ def evaluate(
     fail_under: Annotated[
         float | None, Option(min=0, max=1, help="Exit with 1 if success is below this share.")
     ] = None,
+    known_failures: KnownFailuresFile = None,
+    junit: JunitFile = None,
+    label: Annotated[str | None, Option(metavar="TEXT", help="A name for the run, such as a release's.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run an agent on a suite, store the run, and say how it did."""
     from toolgym.agents.settings import parse_settings
+    from toolgym.cli.evaluate_gate import Gate
     from toolgym.cli.evaluate_run import Job
     from toolgym.loading.files import read_document, read_text
     from toolgym.loading.registry import anchored
@@ -140,11 +154,9 @@ def evaluate(
         typer.echo(f"{system_prompt} is empty, so the agent gets no system prompt.", err=True)
     if as_json:
         reserve_stdout()
-    job = Job(given, out, concurrency, cluster, as_json, max_cost)
-    summaries = job.run(resume=resume, mix_versions=mix_versions)
-    if fail_under is not None and any(summary.success_rate < fail_under for summary in summaries):
-        typer.echo(f"Success is below --fail-under {fail_under:g}.", err=True)
-        raise typer.Exit(1)
+    gate = Gate(fail_under, known_failures, junit)
+    job = Job(given, out, concurrency, cluster, as_json, max_cost, " ".join((label or "").split()) or None, gate)
+    gate.enforce(job.run(resume=resume, mix_versions=mix_versions))
 
 
 def _seat(text: str) -> tuple[int, str]:

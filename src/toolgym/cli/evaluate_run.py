@@ -3,7 +3,7 @@
 import re
 import shlex
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, count
 from pathlib import Path
@@ -17,6 +17,7 @@ from toolgym.agents.scripted import SCRIPTED
 from toolgym.agents.settings import resumed_settings
 from toolgym.cli import evaluate_cost
 from toolgym.cli.common import print_json
+from toolgym.cli.evaluate_gate import Gate, check_same_origin, with_origin
 from toolgym.core.environment import Environment, Shared
 from toolgym.core.task import Suite
 from toolgym.errors import ToolgymError
@@ -51,6 +52,8 @@ class Job:
     cluster: str | None
     as_json: bool
     max_cost: float | None = None
+    label: str | None = None
+    gate: Gate = field(default_factory=Gate)
 
     def run(self, *, resume: bool, mix_versions: bool) -> list[Summary]:
         names_agent = bool({"model", "agent", "command"} & self.given.keys())
@@ -88,7 +91,7 @@ class Job:
         with closing(self._workers(config, environment)) as workers:
             info, tasks = make_plan(environment, suite, config)  # second, as it is slower than finding a bad key
             path = path or _new_path(config)
-            store = RunWriter.create(path, info, tasks)
+            store = RunWriter.create(path, with_origin(info, self.label), tasks)
             try:
                 return self._complete(store, workers, config, environment, suite)
             except ToolgymError:
@@ -101,6 +104,7 @@ class Job:
     def _resume(self, path: Path, mix_versions: bool) -> Summary:
         with RunReader(path) as run:
             stored, tasks, graded_by = run.info.config, run.tasks(), run.info.grading_version
+            check_same_origin(run, self.label)
         for name, value in self.given.items():
             was, as_stored = getattr(stored, name), redacted(value) if isinstance(value, str) else value
             if name not in (*_MAY_CHANGE, "settings") and was not in (value, as_stored):
@@ -166,11 +170,15 @@ class Job:
     def _show(self, summaries: list[Summary]) -> list[Summary]:
         if self.as_json:
             print_json(summaries[0] if len(summaries) == 1 else {summary.agent: summary for summary in summaries})
+            for summary in summaries:
+                self.gate.name_failures(console(stderr=True), summary)
         else:
             out = console()
             for summary in summaries:
                 print_summary(out, summary)
+                self.gate.name_failures(out, summary)
                 say(out, f"\nFor each episode in full: toolgym report {shlex.quote(summary.run)}\n")
+        self.gate.write_junit(summaries)
         for summary in summaries:
             if summary.errors == summary.episodes:
                 raise ToolgymError(f"Every episode ended in an error. {next(iter(summary.error_messages))}")

@@ -1,23 +1,33 @@
 """Defines `toolgym report`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from toolgym.cli.common import AsJson, RunPath, output, print_json
+from toolgym.cli.common import AsJson, output, print_json
 
 
 def report(
-    run: RunPath,
-    out: Annotated[Path | None, typer.Option(metavar="PATH", help="Default: beside the run, ending in .html.")] = None,
+    run: Annotated[list[Path], typer.Argument(metavar="RUN...", help="One or more files that `toolgym eval` wrote.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Default: beside the last run, ending in .html.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Summarize a run, and write it as one HTML file that works offline."""
+    """Summarize a run, or set several side by side, and write that as one HTML file that works offline."""
+    from toolgym.report.terminal import console, say
+
+    page = _report_one(run[0], out, as_json) if len(run) == 1 else _report_several(run, out, as_json)
+    say(console(stderr=as_json), f"\nThe full report is in {page}")
+
+
+def _report_one(run: Path, out: Path | None, as_json: bool) -> Path:
     from toolgym.evaluation.store import RunReader
     from toolgym.evaluation.summary import summarize
     from toolgym.report.html import write_report
-    from toolgym.report.terminal import console, print_summary, say
+    from toolgym.report.terminal import console, print_summary
 
     with RunReader(run) as reader:
         page = out or run.with_suffix(".html")
@@ -28,4 +38,25 @@ def report(
         print_json(summary)
     else:
         print_summary(console(), summary)
-    say(console(stderr=as_json), f"\nThe full report is in {page}")
+    return page
+
+
+def _report_several(runs: list[Path], out: Path | None, as_json: bool) -> Path:
+    from toolgym.evaluation.lineup import check_count, line_up
+    from toolgym.evaluation.store import RunReader
+    from toolgym.report.lineup.html import write_lineup
+    from toolgym.report.lineup.wording import print_lineup
+    from toolgym.report.terminal import console
+
+    check_count(len(runs))
+    with ExitStack() as stack:
+        readers = [stack.enter_context(RunReader(run)) for run in runs]
+        page = out or runs[-1].with_name(f"{runs[-1].stem}-compared.html")
+        lineup = line_up(readers)
+        with output(page) as stream:
+            write_lineup(readers, lineup, stream)
+    if as_json:
+        print_json(lineup)
+    else:
+        print_lineup(console(), lineup)
+    return page

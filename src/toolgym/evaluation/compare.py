@@ -1,21 +1,37 @@
-"""Compares two runs of the same tasks, task by task."""
+"""Compares two runs on the tasks that they share, and decides whether the second is worse."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from toolgym.errors import ToolgymError
+from toolgym.evaluation.differences import Difference, differences
+from toolgym.evaluation.failing import FailingTask, failing_tasks
+from toolgym.evaluation.known_failures import KnownFailures, sort_known
+from toolgym.evaluation.records import Outcome
+from toolgym.evaluation.shared_tasks import finished_outcomes, overlap
 from toolgym.evaluation.spending import Latency, Spending, latency_of, spending_of
 from toolgym.evaluation.statistics import Interval
 from toolgym.evaluation.store import RunReader
-from toolgym.evaluation.summary import Score, effect, scores
+from toolgym.evaluation.summary import Effect, Score, effect, rate, scores
+from toolgym.evaluation.task_regressions import Trials, can_flag_collapse, regressed
+
+Pairs = Sequence[tuple[Score, Score]]
 
 
 class Flip(Struct, frozen=True):
     task_id: str
     a: float
     b: float
+    passed: tuple[int, int]  # in A, and in B
+    trials: tuple[int, int]
 
 
 class Side(Struct, frozen=True):
+    """Describes a run, with its figures on the tasks that are compared."""
+
     run: str
     agent: str
     success_rate: float
@@ -23,6 +39,33 @@ class Side(Struct, frozen=True):
     cost_usd: float | None
     spending: Spending
     latency: Latency
+    interval: Interval
+    episodes: int
+    label: str | None
+    commit: str | None
+    uncommitted_changes: bool
+    started: str
+
+
+class LeftOut(Struct, frozen=True):
+    only_in_a: list[str]
+    only_in_b: list[str]
+    changed: list[str]
+
+
+class Finding(Struct, frozen=True):
+    """Holds the results of the gate's two tests."""
+
+    change: Effect
+    regressed: list[str]
+
+    @property
+    def is_worse_overall(self) -> bool:
+        return self.change.is_real and self.change.difference < 0
+
+    @property
+    def is_regression(self) -> bool:
+        return self.is_worse_overall or bool(self.regressed)
 
 
 class Comparison(Struct, frozen=True):
@@ -31,68 +74,137 @@ class Comparison(Struct, frozen=True):
     tasks: int
     difference: float  # b less a
     interval: Interval
-    regression: bool
+    regression: bool  # overall, or in any task
     verdict: str
     gained: list[Flip]
-    lost: list[Flip]
+    lost: list[Flip]  # the greatest loss first
+    worse_overall: bool
+    regressed: list[str]  # the tasks that are worse by more than chance explains
+    undecided: str | None  # why errors keep the gate from passing B, if they do
+    notes: list[str]
+    left_out: LeftOut
+    differences: list[Difference]
+    failing: list[FailingTask]  # in B, whether they are compared or not
+    known_failures: KnownFailures
 
 
-def compare(a: RunReader, b: RunReader) -> Comparison:
-    _refuse_different_tasks(a, b)
-    (first, errors_a), (second, errors_b) = _complete(a), _complete(b)
-    pairs = [(score, second[name]) for name, score in first.items()]
-    change = effect(pairs)
-    flips = [Flip(before.task.id, before.rate, after.rate) for before, after in pairs if before.rate != after.rate]
-    low, high = (f"{100 * bound:+.1f}" for bound in change.interval)
-    if change.is_real:
-        verdict = f"B is {'better' if change.difference > 0 else 'worse'} than A, by more than chance explains"
-    else:
-        verdict = "These runs don't show a real difference, and chance could explain what there is"
-    verdict += f": {100 * change.difference:+.1f} points, with a 95% interval of {low} to {high}."
-    if errors_a or errors_b:
-        verdict += f" Errors count as failures here ({errors_a} in A, {errors_b} in B); --resume retries them."
-    if a.info.grading_version != b.info.grading_version:
-        older = "A" if a.info.grading_version < b.info.grading_version else "B"
-        verdict += f" Some verdicts were corrected after {older} was graded; `toolgym replay` lists any that it has."
+def compare(a: RunReader, b: RunReader, known_failures: Mapping[str, str] | None = None) -> Comparison:
+    outcomes_a, outcomes_b = finished_outcomes(a), finished_outcomes(b)
+    first, second, tasks = scores(a, outcomes_a), scores(b, outcomes_b), overlap([a, b])
+    failing = failing_tasks(b.plan(), outcomes_b)
+    known = sort_known(known_failures or {}, second, failing)
+    excused = {*known.failing, *known.passing}
+    pairs = [(first[name], second[name]) for name in tasks.shared if name not in excused]
+    if not pairs:
+        raise ToolgymError("Every task that the runs share is a known failure, so none is left to compare.")
+    finding, compared = assess(pairs), {score.task.id for score, _ in pairs}
+    side_a, side_b = side(a, outcomes_a, compared), side(b, outcomes_b, compared)
+    flips = [_flip(before, after) for before, after in pairs if before.rate != after.rate]
+    only_a, only_b = ([name for name in tasks.lacking if name in held] for held in (first, second))
     return Comparison(
-        _side(a, change.before, errors_a),
-        _side(b, change.after, errors_b),
+        # Each task has the same weight here, as it has in the difference.
+        replace(side_a, success_rate=finding.change.before),
+        replace(side_b, success_rate=finding.change.after),
         len(pairs),
-        change.difference,
-        change.interval,
-        regression=change.is_real and change.difference < 0,
-        verdict=verdict,
+        finding.change.difference,
+        finding.change.interval,
+        regression=finding.is_regression,
+        verdict=" ".join([_verdict(finding), *_caveats(a, b, side_a.errors, side_b.errors)]),
         gained=[flip for flip in flips if flip.b > flip.a],
-        lost=[flip for flip in flips if flip.b < flip.a],
+        lost=sorted((flip for flip in flips if flip.b < flip.a), key=lambda flip: flip.b - flip.a),
+        worse_overall=finding.is_worse_overall,
+        regressed=finding.regressed,
+        undecided=None if finding.is_regression else why_undecided(pairs, outcomes_a, outcomes_b),
+        notes=[note for note in (tasks.hint, blind_spot(pairs)) if note],
+        left_out=LeftOut(only_a, only_b, tasks.changed),
+        differences=differences(a, b),
+        failing=failing,
+        known_failures=known,
     )
 
 
-def _side(run: RunReader, success_rate: float, errors: int) -> Side:
-    config, outcomes = run.info.config, run.outcomes()
-    spending, latency = spending_of(run, outcomes), latency_of(config, outcomes)
-    return Side(str(run.path), config.label, success_rate, errors, spending.cost_usd, spending, latency)
+def side(run: RunReader, outcomes: Sequence[Outcome], task_ids: Collection[str]) -> Side:
+    info, kept = run.info, [outcome for outcome in outcomes if outcome.task_id in task_ids]
+    success = rate([score for name, score in scores(run, kept).items() if name in task_ids])
+    spending = spending_of(run, kept)
+    return Side(
+        run=str(run.path),
+        agent=info.config.label,
+        success_rate=success.rate,
+        errors=_errors(kept).total(),
+        cost_usd=spending.cost_usd,
+        spending=spending,
+        latency=latency_of(info.config, kept),
+        interval=success.interval,
+        episodes=success.episodes,
+        label=info.label,
+        commit=info.commit,
+        uncommitted_changes=info.uncommitted_changes,
+        started=info.started,
+    )
 
 
-def _complete(run: RunReader) -> tuple[dict[str, Score], int]:
-    outcomes = run.outcomes()
-    if missing := len(run.plan()) - len(outcomes):
-        raise ToolgymError(f"{run.path} still has {missing} episodes to run. Finish it with `toolgym eval --resume`.")
-    if not outcomes:
-        raise ToolgymError(f"{run.path} has no episodes. Record some first.")
-    return scores(run, outcomes), sum(outcome.error is not None for outcome in outcomes)
+def assess(pairs: Pairs) -> Finding:
+    return Finding(effect(list(pairs)), regressed(_trials(pairs)))
 
 
-def _refuse_different_tasks(a: RunReader, b: RunReader) -> None:
-    first, second = a.tasks(), b.tasks()
-    if unshared := sorted(first.keys() ^ second.keys()):
-        holder = a if unshared[0] in first else b
-        raise ToolgymError(
-            f"The runs have different tasks: {len(unshared)} are in only one, such as {unshared[0]} in {holder.path}. "
-            "Run both with the same suite, filters and --limit."
-        )
-    if changed := [name for name, task in first.items() if task.fingerprint != second[name].fingerprint]:
-        versions = " against ".join(
-            f"suite {run.info.suite_version} on environment {run.info.environment_version}" for run in (a, b)
-        )
-        problem = f"{len(changed)} tasks changed between the runs, such as {changed[0]} ({versions})."
-        raise ToolgymError(f"{problem} Run the older one again.")
+def why_undecided(pairs: Pairs, outcomes_a: Iterable[Outcome], outcomes_b: Iterable[Outcome]) -> str | None:
+    """Says so if errors could be hiding a regression. Counted as failures, those in A lower the bar for B."""
+    errors_a, errors_b = _errors(outcomes_a), _errors(outcomes_b)
+    if unseen := [after.task.id for _, after in pairs if errors_b[after.task.id] == after.trials]:
+        which = unseen[0] if len(unseen) == 1 else f"{len(unseen):,} tasks, such as {unseen[0]},"
+        return f"Every trial of {which} ended in an error in B. Retry them with `toolgym eval --resume`."
+    at_best = [(replace(before, passed=before.passed + errors_a[before.task.id]), after) for before, after in pairs]
+    if errors_a and assess(at_best).is_regression:
+        return "B would be worse than A if A's errors had passed. Retry them with `toolgym eval --resume`."
+    return None
+
+
+def blind_spot(pairs: Pairs) -> str | None:
+    """Says so if a task could go from always passing to never, and not be flagged."""
+    trials = _trials(pairs).values()
+    sizes = Counter((each.trials_a, each.trials_b) for each in trials)
+    too_few = sum(count for size, count in sizes.items() if not can_flag_collapse(*size))
+    if too_few == len(pairs):
+        collapsed = [(replace(before, passed=before.trials), replace(after, passed=0)) for before, after in pairs]
+        can_fail = assess(collapsed).is_regression
+        so = "so only the mean is tested" if can_fail else "and too few tasks for the mean to show any regression"
+        return f"There are too few trials for any one task to be flagged, {so}. Give both runs --trials 5."
+    if too_few:
+        return f"{too_few:,} of the tasks have too few trials to be flagged. Give both runs --trials 5."
+    if not regressed(_trials(pairs)) and not all(can_flag_collapse(*size, trials) for size in sizes):
+        return "So many tasks vary between trials that one which stopped passing could go unflagged. Raise --trials."
+    return None
+
+
+def _trials(pairs: Pairs) -> dict[str, Trials]:
+    return {b.task.id: Trials(a.passed, a.trials, b.passed, b.trials) for a, b in pairs}
+
+
+def _errors(outcomes: Iterable[Outcome]) -> Counter[str]:
+    return Counter(outcome.task_id for outcome in outcomes if outcome.error is not None)
+
+
+def _flip(a: Score, b: Score) -> Flip:
+    return Flip(a.task.id, a.rate, b.rate, (a.passed, b.passed), (a.trials, b.trials))
+
+
+def _verdict(finding: Finding) -> str:
+    change, count = finding.change, len(finding.regressed)
+    low, high = (f"{100 * bound:+.1f}" for bound in change.interval)
+    size = f"{100 * change.difference:+.1f} points, with a 95% interval of {low} to {high}."
+    tasks = f"{'1 task is' if count == 1 else f'{count:,} tasks are'} worse in B, by more than chance explains."
+    if count and not finding.is_worse_overall:
+        return f"{tasks} Over all tasks the change is {size}"
+    if not change.is_real:
+        return f"These runs don't show a real difference, and chance could explain what there is: {size}"
+    overall = f"B is {'better' if change.difference > 0 else 'worse'} than A, by more than chance explains: {size}"
+    return f"{overall} {tasks}" if count else overall
+
+
+def _caveats(a: RunReader, b: RunReader, errors_a: int, errors_b: int) -> Iterable[str]:
+    if errors_a or errors_b:
+        yield f"Errors count as failures here ({errors_a} in A, {errors_b} in B); --resume retries them."
+    if a.info.grading_version != b.info.grading_version:
+        older = "A" if a.info.grading_version < b.info.grading_version else "B"
+        yield f"Some verdicts were corrected after {older} was graded; `toolgym replay` lists any that it has."

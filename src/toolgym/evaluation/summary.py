@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from toolgym.evaluation import statistics
 from toolgym.evaluation.diagnosis import FAULT, HANDLED, MALFORMED, OBSTACLE, TIME_FORMAT, WRONG_ORDER
+from toolgym.evaluation.failing import FailingTask, failing_tasks
 from toolgym.evaluation.old_runs import current_outcomes
 from toolgym.evaluation.records import Outcome, PlannedTask
 from toolgym.evaluation.spending import Latency, Spending, latency_of, spending_of
@@ -90,6 +91,10 @@ class Summary(Struct, frozen=True):
     spending: Spending
     latency: Latency
     claims_not_read: int  # failed episodes that ended in free text, which only a judge could read
+    label: str | None
+    commit: str | None
+    uncommitted_changes: bool
+    failing: list[FailingTask]
 
 
 def scores(run: RunReader, outcomes: Iterable[Outcome]) -> dict[str, Score]:
@@ -146,6 +151,10 @@ def summarize(run: RunReader) -> Summary:
         spending=spending,
         latency=latency_of(run.info.config, outcomes),
         claims_not_read=sum(outcome.claim_read_by == "nobody" for outcome in outcomes),
+        label=run.info.label,
+        commit=run.info.commit,
+        uncommitted_changes=run.info.uncommitted_changes,
+        failing=failing_tasks(run.plan(), outcomes),
     )
 
 

@@ -1,4 +1,4 @@
-"""Prints runs and comparisons. Text from agents and calendars is never read as markup or escape codes."""
+"""Prints runs. Text from agents and calendars is never read as markup or escape codes."""
 
 from collections.abc import Iterable, Mapping
 
@@ -7,7 +7,6 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from toolgym.evaluation.compare import Comparison, Flip
 from toolgym.evaluation.summary import Rate, Summary
 from toolgym.report import costs, terms, wording
 from toolgym.report.wording import percent, points, spaced, span
@@ -42,7 +41,8 @@ def table(
 
 
 def print_summary(out: Console, summary: Summary) -> None:
-    say(out, f"{summary.agent} on {summary.suite}", "bold")
+    origin = wording.provenance(summary)
+    say(out, f"{summary.agent} on {summary.suite}" + (f" ({origin})" if origin else ""), "bold")
     say(out, wording.headline(summary))
     for heading, finding in costs.findings(summary).items():
         say(out, f"{heading}: {finding}")
@@ -81,23 +81,6 @@ def _print_rates(out: Console, summary: Summary) -> None:
     table(out, ("Calls needed", "Passed", "Success", "95% interval"), _rates(summary.by_chain), note=terms.INTERVAL)
     if not wording.is_perfect(summary):
         table(out, ("Error type", "Failed calls", "Recovered"), errors, note=terms.RECOVERED)
-
-
-def print_comparison(out: Console, comparison: Comparison) -> None:
-    for name, side in (("A", comparison.a), ("B", comparison.b)):
-        say(out, f"{name}: {percent(side.success_rate)}  {side.agent}  ({side.run})")
-    say(out, f"{comparison.tasks} tasks: {len(comparison.gained)} better in B, {len(comparison.lost)} worse.")
-    say(out, comparison.verdict, "bold")
-    table(out, ("", "A", "B"), costs.side_by_side(comparison.a, comparison.b))
-    _print_flips(out, "Worse in B", comparison.lost)
-    _print_flips(out, "Better in B", comparison.gained)
-
-
-def _print_flips(out: Console, title: str, flips: list[Flip]) -> None:
-    shown = flips[: 3 * _MOST_LISTED]
-    table(out, (title, "A", "B"), ((flip.task_id, percent(flip.a), percent(flip.b)) for flip in shown))
-    if more := len(flips) - len(shown):
-        say(out, f"...and {more} more, which --json lists.")
 
 
 def _rates(rates: Mapping[str, Rate]) -> list[tuple[str, ...]]:

@@ -1,8 +1,9 @@
 """Puts numbers into words, for the terminal and the page."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from toolgym.evaluation.compare import Side
 from toolgym.evaluation.statistics import Interval
 from toolgym.evaluation.summary import Effect, Summary
 
@@ -26,6 +27,20 @@ def spaced(name: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def some_of(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def commit_of(run: Summary | Side) -> str:
+    changes = " with uncommitted changes" if run.uncommitted_changes else ""
+    return f"commit {run.commit[:10]}{changes}" if run.commit else ""
+
+
+def provenance(run: Summary | Side) -> str:
+    """Gives a run's label and commit, as far as it has them."""
+    return ", ".join(filter(None, (run.label, commit_of(run))))
 
 
 def is_perfect(summary: Summary) -> bool:
