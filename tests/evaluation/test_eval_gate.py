@@ -5,14 +5,12 @@ import pytest
 import yaml
 from junitparser import Error, Failure, JUnitXml, Skipped
 
-from tests.support.gate import status_of
+from tests.support.gate import fingerprints, status_of
 from tests.support.processes import ROOT, cli_json
 from toolgym.errors import ToolgymError
 from toolgym.evaluation.compare import compare
-from toolgym.evaluation.plan import describe
 from toolgym.evaluation.store import RunReader
 from toolgym.loading.files import read_document
-from toolgym.loading.registry import load_suite
 from toolgym.system.git import current_commit
 
 TASKS = read_document(ROOT / "examples" / "own-tasks" / "tasks.yaml").data
@@ -32,11 +30,6 @@ def project(tmp_path, monkeypatch):
 def git(*arguments):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
     return subprocess.run(["git", *identity, *arguments], check=True, capture_output=True, text=True).stdout.strip()
-
-
-def fingerprints(name):
-    environment, suite = load_suite(str(name))
-    return {task.id: describe(environment, suite.version, task)[0].own_fingerprint for task in suite.tasks}
 
 
 def crashes_on_lunch(seat):
@@ -154,3 +147,14 @@ def test_a_folders_tasks_outlast_an_added_task_but_not_an_edit_of_its_code(tmp_p
     with (folder / "environment.py").open("a") as code:
         code.write("EDITED = True\n")
     assert not fingerprints(folder).items() & before.items()
+
+
+def test_later_turns_count(project):
+    def with_second_turn(**turn):
+        first = {key: TASKS["tasks"][0][key] for key in ("request", "checks")}
+        second = {"request": "How many?", "checks": [{"answer": {"number": 1}}]} | turn
+        (project / "tasks.yaml").write_text(yaml.dump(TASKS | {"tasks": [{"id": "talk", "turns": [first, second]}]}))
+        return fingerprints("tasks.yaml")["talk"]
+
+    edits = ({}, {"request": "How few?"}, {"checks": [{"answer": {"number": 2}}]})
+    assert len({with_second_turn(**edit) for edit in edits}) == 3

@@ -8,9 +8,11 @@ from tests.support.runs import play_one
 from toolgym.agents.usage import Usage
 from toolgym.cli import app
 from toolgym.evaluation.config import RunConfig
+from toolgym.evaluation.plan import describe
 from toolgym.evaluation.records import Cause, PlannedTask, RunInfo
 from toolgym.evaluation.store import RunWriter
 from toolgym.grading.grade import GRADING_VERSION
+from toolgym.loading.registry import load_suite
 
 PASSES, FAILS, ERRORS = "PPPPP", "FFFFF", "EEEEE"
 
@@ -43,6 +45,11 @@ def stored(path, results, *, config=None, says="It was left undone.", call=None,
     with RunWriter.create(path, replace(run, **info), tasks) as store:
         store.save([record(*trial) for trial in trials if trial[2] != "-"])
     return path
+
+
+def fingerprints(name):
+    environment, suite = load_suite(str(name))
+    return {task.id: describe(environment, suite.version, task)[0].own_fingerprint for task in suite.tasks}
 
 
 def status_of(*arguments):
