@@ -1,6 +1,7 @@
 """Google's own clients as agents. They have Google's address built in, so each run has only loopback."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -30,6 +31,7 @@ def evaluate(folder, program, faults, **variables):
     options = {"cwd": folder, "env": clean_environment(**variables), "capture_output": True, "text": True}
     done = subprocess.run(loopback_only([*TOOLGYM, *arguments]), timeout=600, **options)
     assert done.returncode == 0, done.stderr
+    assert not re.search("warning|the proxy|'s proxy", done.stderr, re.IGNORECASE), done.stderr
     return {record.outcome.task_id: record for record in records(folder / "run.db")}
 
 

@@ -2,10 +2,12 @@
 
 import logging
 import os
+import re
 import shutil
 import ssl
+import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,6 +37,7 @@ logger = logging.getLogger(__name__)
 _TOKEN_HOSTS = ("oauth2.googleapis.com", "accounts.google.com", "www.googleapis.com")
 _TOKEN_URL = "https://oauth2.googleapis.com/token"
 _TRUST_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "HTTPLIB2_CA_CERTS", "NODE_EXTRA_CA_CERTS")
+_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
 _LOOPBACK = ("127.0.0.1", "localhost")
 _IGNORED = "If it ignores HTTPS_PROXY, it reaches the real Google, with whatever credentials it finds."
 
@@ -99,12 +102,11 @@ def _bypassed_hosts(intercepted: list[str]) -> list[str]:
 
 
 def _variables(folder: Path, port: int, bypassed: list[str], authority: bytes) -> dict[str, str]:
-    # Most of these variables replace the trusted authorities, and the program may also have to reach its model.
-    trusted = [certifi.where(), ssl.get_default_verify_paths().cafile, *map(os.environ.get, _TRUST_VARIABLES)]
-    files = [Path(name) for name in dict.fromkeys(trusted) if name and Path(name).is_file()]
     bundle, java_store, modules = folder / "authorities.pem", folder / "authorities.p12", folder / "python"
-    bundle.write_bytes(b"\n".join([authority, *(file.read_bytes() for file in files)]))
-    java_store.write_bytes(_java_store(bundle.read_bytes()))
+    # Most of these variables replace the trusted authorities, and the program may also have to reach its model.
+    authorities = [authority, *_trusted_authorities()]
+    bundle.write_bytes(b"\n".join(authorities))
+    java_store.write_bytes(_java_store(authorities))
     java_options = {
         "https.proxyHost": "127.0.0.1",
         "https.proxyPort": port,
@@ -127,9 +129,18 @@ def _variables(folder: Path, port: int, bypassed: list[str], authority: bytes) -
     }
 
 
-def _java_store(bundle: bytes) -> bytes:
-    certificates = dict.fromkeys(x509.load_pem_x509_certificates(bundle))
-    entries = [pkcs12.PKCS12Certificate(certificate, b"%d" % number) for number, certificate in enumerate(certificates)]
+def _trusted_authorities() -> list[bytes]:
+    names = [certifi.where(), ssl.get_default_verify_paths().cafile, *map(os.environ.get, _TRUST_VARIABLES)]
+    files = [Path(name) for name in dict.fromkeys(names) if name and Path(name).is_file()]
+    return list(dict.fromkeys(found for file in files for found in _CERTIFICATE.findall(file.read_bytes())))
+
+
+def _java_store(authorities: list[bytes]) -> bytes:
+    entries = []
+    for number, authority in enumerate(authorities):
+        # A few old authorities break the standard, and the library warns of those or refuses them.
+        with warnings.catch_warnings(action="ignore"), suppress(ValueError):
+            entries.append(pkcs12.PKCS12Certificate(x509.load_pem_x509_certificate(authority), b"%d" % number))
     return pkcs12.serialize_java_truststore(entries, BestAvailableEncryption(b"toolgym"))
 
 

@@ -19,6 +19,9 @@ from toolgym.server.rest_request import RestRequest
 MAX_BATCH_BYTES = 8 << 20
 # Java's client writes a whole URL, and Google's own examples leave out the version.
 _REQUEST_LINE = re.compile(r"([A-Z]+) (?:https?://[^/\s]+)?(/[^?\s]*)(?:\?(\S*))?(?: HTTP/[0-9.]+)?")
+_LONGEST_LINE = 64 << 10
+_MOST_SHARED_PARAMETERS = 100
+_SHARED_HEADERS = ("authorization", "if-match", "if-none-match")  # no other has a meaning for a part
 _STATUS_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -33,6 +36,8 @@ def read_batch(batch: RestRequest, most_parts: int) -> list[Part]:
     header["content-type"] = batch.headers.get("content-type", "")
     if header.get_content_type() != "multipart/mixed" or not (boundary := header.get_boundary()):
         raise _malformed("A batch needs the header 'Content-Type: multipart/mixed; boundary=...'.")
+    if len(batch.query) > _MOST_SHARED_PARAMETERS:
+        raise _malformed(f"A batch's own URL may have at most {_MOST_SHARED_PARAMETERS} parameters.")
     # Split here, because the email parser would read any number of parts, nested to any depth, before we could count.
     delimiter = rb"\n--%s(--)?[ \t]*\r?(?=\n|\Z)" % re.escape(boundary.encode(errors="replace"))
     pieces = re.split(delimiter, b"\n" + batch.body, maxsplit=most_parts + 1)
@@ -50,15 +55,17 @@ def _read_part(number: int, text: bytes, batch: RestRequest) -> Part:
     stream = BytesIO(text)
     try:
         content_id = parse_headers(stream).get("content-id", "")
-        line = _REQUEST_LINE.fullmatch(stream.readline().decode(errors="replace").strip())
+        first_line = stream.readline()
         own_headers = {name.lower(): value for name, value in parse_headers(stream).items()}
     except HTTPException as error:
         raise _malformed(f"Part {number} of the batch has headers that cannot be read: {error}.") from None
-    if line is None:
+    if len(first_line) > _LONGEST_LINE:
+        raise _malformed(f"Part {number} of the batch has a URL longer than the limit of {_LONGEST_LINE:,} bytes.")
+    if not (line := _REQUEST_LINE.fullmatch(first_line.decode(errors="replace").strip())):
         raise _malformed(f"Part {number} of the batch does not begin with a line such as 'GET /calendar/v3/colors'.")
     method, path, query_text = line.groups("")
     # The batch's own headers and parameters apply to each part that doesn't set them.
-    shared = {name: value for name, value in batch.headers.items() if not name.startswith("content-")}
+    shared = {name: batch.headers[name] for name in _SHARED_HEADERS if name in batch.headers}
     query = parse_qsl(query_text, keep_blank_values=True)
     named = {name for name, _ in query}
     query += [pair for pair in batch.query if pair[0] not in named]

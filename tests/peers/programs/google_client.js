@@ -45,6 +45,7 @@ async function main() {
   const auth = await signIn();
   const { events } = calendar({ version: "v3", auth, ...(rootUrl && { rootUrl }) });
   const seen = { refreshed: false };
+  await auth.getAccessToken(); // a service account's first token is no refresh
   auth.on("tokens", () => (seen.refreshed = true));
   await events.list({ calendarId: "primary" });
   const path = "/calendar/v3/calendars/primary/events";

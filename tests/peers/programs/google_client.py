@@ -5,6 +5,8 @@ import os
 import sys
 
 import google.auth
+import httplib2
+from google_auth_httplib2 import Request
 from google.auth.exceptions import RefreshError
 from google.oauth2.credentials import Credentials
 from googleapiclient.discovery import build
@@ -25,6 +27,8 @@ else:
     service = build("calendar", "v3", credentials=credentials)
     batch = service.new_batch_http_request()
 
+if way == "account":
+    credentials.refresh(Request(httplib2.Http()))  # its first token is no refresh
 events, first_expiry = service.events(), credentials.expiry
 try:
     events.list(calendarId="primary").execute()
