@@ -5,6 +5,7 @@ import json
 import socket
 import ssl
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import certifi
@@ -13,6 +14,7 @@ import trustme
 from cryptography.hazmat.primitives.serialization import pkcs12
 
 from toolgym.agents.program_server import program_server
+from toolgym.core.environment import GoogleApi, Serving
 from toolgym.core.episode import Episode
 from toolgym.errors import ToolgymError
 from toolgym.loading.registry import load_environment
@@ -25,9 +27,9 @@ def no_proxy_of_this_machine(monkeypatch):
 
 
 @contextmanager
-def run():
+def run(calendar=None):
     """Gives a function that opens an episode."""
-    calendar = load_environment("calendar")
+    calendar = calendar or load_environment("calendar")
     with program_server(calendar, intercept_google=True) as server:
         yield lambda: server.episode(Episode(calendar, calendar.free_play()).seat())
 
@@ -67,6 +69,13 @@ def test_the_proxy_serves_googles_paths_and_forwards_nothing(caplog):
     assert (other in refused, "only CONNECT" in only_connect, "certificate" in distrusted) == (True, True, True)
 
 
+def test_a_further_api_is_served_from_its_declaration_alone():
+    apis = [GoogleApi("calendar/v3", ["events_list"]), GoogleApi("paint/v1", ["colors_get"], "paint.example")]
+    with run(replace(load_environment("calendar"), serving=Serving(google_apis=apis))) as episode, episode() as given:
+        assert get(given, "/paint/v1/colors", "paint.example:443")[0] == 200
+        assert get(given, "/calendar/v3/colors")[0] == 404
+
+
 def test_a_run_that_no_request_reaches_warns_early_and_at_its_end(caplog):
     with run() as episode:
         for _ in range(3):
@@ -77,6 +86,7 @@ def test_a_run_that_no_request_reaches_warns_early_and_at_its_end(caplog):
     assert ("so far" in early, "whole run" in last, "the real Google" in last) == (True, True, True)
 
 
+@pytest.mark.filterwarnings("ignore:Parsed a serial number")
 def test_the_users_own_settings_are_kept_and_nothing_is_left_behind(monkeypatch, tmp_path):
     company = trustme.CA()
     (tmp_path / "company.pem").write_bytes(company.private_key_pem.bytes() + company.cert_pem.bytes())

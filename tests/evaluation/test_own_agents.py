@@ -69,26 +69,6 @@ def test_a_python_agent_may_be_async_crash_hang_or_never_stop(tmp_path, name, st
     assert [outcome.stop for outcome in outcomes(tmp_path / "run.db")] == stops
 
 
-def test_a_program_written_for_googles_client_is_graded_on_the_tasks_it_can_reach(tmp_path):
-    command = shlex.join([sys.executable, str(ROOT / "examples" / "google_api_agent.py")])
-    arguments = [
-        "eval",
-        "calendar-smoke",
-        "--family",
-        "share-calendar,missing-time,no-such-event",
-        "--rest-only",
-        "--command",
-        command,
-    ]
-    assert "4 tasks were left out" in cli(*arguments, "--out", tmp_path / "run.db").stdout
-    first, second = records(tmp_path / "run.db")
-    assert (first.outcome.passed, first.detail.trajectory.finish.text, second.outcome.passed) == (
-        True,
-        "Shared.",
-        False,
-    )
-
-
 def test_a_command_reaches_its_own_door_and_no_operator_route(tmp_path):
     program = """
 import os, httpx2

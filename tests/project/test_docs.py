@@ -10,7 +10,7 @@ import pytest
 import toolgym
 from docs import tool_reference
 from tests.support.pages import blocks, published_example
-from tests.support.processes import ROOT, peer, run_program, run_server
+from tests.support.processes import ROOT, loopback_only, peer, run_program, run_server
 from toolgym.loading.registry import load_suite
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,7 +31,8 @@ def test_examples_run(page, tmp_path):
         run_program([sys.executable, "-c", block], cwd=tmp_path)
     for block in blocks(page, "sh"):
         if block.startswith("toolgym") and "--model" not in block and "--seeds" not in block:
-            run_program(["sh", "-ec", block], cwd=tmp_path, PATH=path)
+            command = ["sh", "-ec", block]
+            run_program(loopback_only(command) if "google" in block else command, cwd=tmp_path, PATH=path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,6 +1,7 @@
 import email
 import gzip
 import json
+import random
 from base64 import urlsafe_b64encode
 
 import httpx2
@@ -140,6 +141,17 @@ def test_a_malformed_batch_is_refused_whole(http, session, problem):
     content, headers = BAD_BATCHES[problem]
     assert problem in http.post(BATCH, content=content, headers=headers).json()["error"]["message"]
     assert steps(http, session) == 0
+
+
+def test_a_damaged_batch_never_breaks_the_server(http, session):
+    dice, statuses = random.Random(0), set()
+    whole = multipart(f"POST {EVENTS}?sendUpdates=all HTTP/1.1\nIf-Match: *\n\n{json.dumps(at())}", GOOD)
+    for _ in range(150):
+        place = dice.randrange(len(whole))
+        damage = dice.choice([b"", b"\r\n", b"\r", b"\xff", b"\0", b"%", b":", b" ", b"\n--=cut=\n", "é".encode()])
+        content = whole[:place] + damage + whole[place + dice.randrange(4) :]
+        statuses.add(http.post(BATCH, content=content, headers=MULTIPART).status_code)
+    assert statuses == {200, 400}
 
 
 def test_javas_requests_are_gzipped_and_override_their_method(http, session):

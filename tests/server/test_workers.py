@@ -63,6 +63,12 @@ def test_a_sessions_requests_reach_it_through_the_other_worker(clients):
         other.post(session["mcp_url"], json=rpc | {"params": call}, headers={"Accept": "application/json"})
         listed = other.get(f"{session['rest_url']}calendars/primary/events", headers=bearer).json()
         assert (len(listed["items"]), other.get("/state", params=named).json()["step_count"]) == (3, 4)
+        refreshed = other.post("/token", data={"grant_type": "refresh_token", "refresh_token": session["token"]})
+        assert refreshed.json()["access_token"] == session["token"]
+        assert other.get("/calendar/v3/calendars/primary/events", headers=bearer).json() == listed
+        batch = f"--b\n\nGET /calendar/v3/colors\nAuthorization: {bearer['Authorization']}\n--b--"
+        multipart = {"Content-Type": "multipart/mixed; boundary=b"}
+        assert "calendar#colors" in other.post("/batch/calendar/v3", content=batch, headers=multipart).text
         assert other.delete(f"/sessions/{session['session_id']}").status_code == 204
         assert [client.get("/state", params=named).status_code for client in clients] == [404, 404]
 

@@ -6,9 +6,9 @@ import sys
 
 import google.auth
 import httplib2
-from google_auth_httplib2 import Request
 from google.auth.exceptions import RefreshError
 from google.oauth2.credentials import Credentials
+from google_auth_httplib2 import Request
 from googleapiclient.discovery import build
 from googleapiclient.http import BatchHttpRequest
 

@@ -1,3 +1,5 @@
+"""Tests with Google's Python client. test_google_clients.py runs them, in a namespace that has only loopback."""
+
 import httpx2
 import pytest
 from google.oauth2.credentials import Credentials
@@ -6,6 +8,15 @@ from googleapiclient.errors import HttpError
 
 from tests.support.discovery import check_value, methods
 from tests.support.office import ANA, BEN, MARCH, TEAM, at, world_with
+from toolgym.loading.registry import load_environment
+from toolgym.server.app import create_app, serving
+from toolgym.server.sessions import Sessions
+
+
+@pytest.fixture(scope="module")
+def server():
+    with serving(create_app(Sessions(load_environment("calendar")))) as url:
+        yield url
 
 
 @pytest.fixture
