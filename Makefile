@@ -3,7 +3,7 @@ PYTHON ?= python3
 PEERS ?= .venv-peers
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet
-PEER_NAMES := openenv inspect verifiers mcp-git transformers
+PEER_NAMES := openenv inspect verifiers mcp-git transformers agent-sdks
 # The tests start Python hundreds of times, and would compile every library anew each time.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -68,8 +68,8 @@ $(BIN)/uv:
 	$(INSTALL) --python $(BIN)/python -c constraints.txt -e '.[anthropic,google,cluster,gymnasium]' --group dev
 	touch $@
 
-# A server that the bridge wraps. Each episode starts it, so its bytecode is compiled beforehand.
-$(PEERS)/mcp-git/ready: requirements/mcp-git.txt | $(BIN)/uv
+# Programs that each episode starts, so their bytecode is compiled beforehand. They don't need toolgym.
+$(PEERS)/mcp-git/ready $(PEERS)/agent-sdks/ready: $(PEERS)/%/ready: requirements/%.txt | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
 	$(INSTALL) --python $(@D)/bin/python --compile-bytecode -r $<
 	touch $@

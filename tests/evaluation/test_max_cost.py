@@ -114,7 +114,6 @@ def test_a_server_that_stops_reporting_usage_stops_a_limited_run(tmp_path):
         ({"model": SONNET, "judge": "openai:mock"}, "no price is known for openai:mock"),
         ({"model": SONNET, "seats": {2: "openai:mock"}}, "no price is known for openai:mock"),
         ({"model": SONNET, "seats": {2: "module:function"}}, "your own agent"),
-        ({"agent": "module:function"}, "your own agent"),
         ({"command": "true"}, "your own agent"),
     ],
 )

@@ -65,7 +65,7 @@ def _encoded(arguments):
     return arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 
-def _chat(body, ask):
+def _chat(body, ask, bill=None):
     said = {role: [_text(m["content"]) for m in body["messages"] if m["role"] == role] for role in ("user", "tool")}
     text, calls = ask(
         said["user"][0],
@@ -79,21 +79,61 @@ def _chat(body, ask):
     message = {"role": "assistant", "content": text, **({"tool_calls": listed} if calls else {})}
     usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
     choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
-    return {
+    reply = {
         "id": "c",
         "object": "chat.completion",
         "created": 1,
         "model": body["model"],
         "provider": "Mock",  # OpenRouter always names the one that it chose
         "choices": [choice],
-        "usage": usage,
+        "usage": bill(body, message) if bill else usage,
     }
+    return _chat_stream(reply, body.get("stream_options", {}).get("include_usage")) if body.get("stream") else reply
 
 
-def _responses(body, ask):
-    prompt = next(_text(item["content"]) for item in body["input"] if item.get("role") == "user")
+def _pieces(text):
+    return [text[start : start + 4] for start in range(0, len(text or ""), 4)]  # of about one token
+
+
+def _chat_stream(reply, with_usage):
+    [choice] = reply["choices"]
+    deltas = [{"role": "assistant"}, *({"content": piece} for piece in _pieces(choice["message"]["content"]))]
+    for index, call in enumerate(choice["message"].get("tool_calls", ())):
+        parts = [call | {"function": call["function"] | {"arguments": ""}}]
+        parts += [{"function": {"arguments": piece}} for piece in _pieces(call["function"]["arguments"])]
+        deltas += [{"tool_calls": [part | {"index": index}]} for part in parts]
+    choices = [{"delta": delta, "finish_reason": None} for delta in deltas]
+    choices.append({"delta": {}, "finish_reason": choice["finish_reason"]})
+    start = {"id": "c", "object": "chat.completion.chunk", "created": 1, "model": reply["model"]}
+    events = [start | {"choices": [{"index": 0, **each}]} for each in choices]
+    if with_usage:
+        events = [*(event | {"usage": None} for event in events), start | {"choices": [], "usage": reply["usage"]}]
+    return "".join(f"data: {json.dumps(event)}\n\n" for event in events) + "data: [DONE]\n\n"
+
+
+def _named_events(events):
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+
+
+def _responses_stream(reply):
+    events = [{"type": "response.created", "response": reply | {"status": "in_progress", "output": [], "usage": None}}]
+    for index, item in enumerate(reply["output"]):
+        at = {"output_index": index, "item_id": item["id"], "content_index": 0}
+        is_call = item["type"] == "function_call"
+        kind, text = (
+            ("function_call_arguments", item["arguments"]) if is_call else ("output_text", _text(item["content"]))
+        )
+        events.append({"type": "response.output_item.added", "output_index": index, "item": item})
+        events += [{"type": f"response.{kind}.delta", **at, "delta": piece} for piece in _pieces(text)]
+        events.append({"type": "response.output_item.done", "output_index": index, "item": item})
+    events.append({"type": "response.completed", "response": reply})
+    return _named_events(event | {"sequence_number": number} for number, event in enumerate(events))
+
+
+def _responses(body, ask, bill=None):
+    prompt = next((_text(item["content"]) for item in body["input"] if item.get("role") == "user"), "")
     results = [item["output"] for item in body["input"] if item.get("type") == "function_call_output"]
-    text, calls = ask(prompt, results, {tool["name"]: tool["parameters"] for tool in body["tools"]})
+    text, calls = ask(prompt, results, {tool["name"]: tool["parameters"] for tool in body.get("tools", ())})
     output = [
         {"type": "function_call", "id": f"fc_{key}", "call_id": key, "name": name, "arguments": _encoded(sent)}
         for key, name, sent in calls
@@ -106,15 +146,16 @@ def _responses(body, ask):
         "content": [{"type": "output_text", "text": text, "annotations": []}],
     }
     usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
-    return {
+    reply = {
         "id": "r",
         "object": "response",
         "created_at": 1,
         "model": body["model"],
         "status": "completed",
         "output": output or [message],
-        "usage": usage,
+        "usage": bill(body, output) if bill else usage,
     }
+    return _responses_stream(reply) if body.get("stream") else reply
 
 
 def _anthropic(body, ask, bill=None):
@@ -154,7 +195,7 @@ def _anthropic(body, ask, bill=None):
             {"type": "content_block_stop", "index": index},
         ]
     events += [{"type": "message_delta", "delta": stop, "usage": usage}, {"type": "message_stop"}]
-    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return _named_events(events)
 
 
 def _gemini(body, ask):
@@ -268,7 +309,7 @@ class _Handler(BaseHTTPRequestHandler):
 def mock_provider(brain=solver, bill=None):
     """The server has `url`, `turns`, a `brain` that can be swapped, and `flags` for `toolgym eval`.
 
-    For Anthropic's format only, `bill` gives the usage of a request and its reply.
+    For Anthropic's and OpenAI's formats, `bill` gives the usage of a request and its reply.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.brain, server.turns, server.block_on_close = brain, [], False

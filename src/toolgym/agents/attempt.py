@@ -36,6 +36,38 @@ class Message(Struct, frozen=True, omit_defaults=True):
     call_id: str | None = None
 
 
+class OwnTool(Struct, frozen=True):
+    """Describes a tool as a user's program offered it to a model."""
+
+    name: str
+    description: str
+    schema: str  # JSON
+
+
+class Exchange(Struct, omit_defaults=True):
+    """Places one model call in its transcript."""
+
+    call: int  # in the usage's calls
+    steps_before: int  # how many the episode had stored when the request arrived
+    ids: list[str] = []  # by which a later request may go on from here
+    reply: int = 0  # in the transcript's messages
+    sent: list[int] | None = None  # the messages in the request, unless they were all those before the reply
+    is_cut_short: bool = False
+
+
+class Transcript(Struct):
+    """Holds one conversation between a user's program and a model. A program may have several."""
+
+    tools: list[OwnTool]
+    messages: list[Message] = []
+    exchanges: list[Exchange] = []
+
+    def as_sent(self, exchange: Exchange) -> list[Message]:
+        """Returns just what the model was sent in that call, and then its reply."""
+        sent = range(exchange.reply) if exchange.sent is None else exchange.sent
+        return [self.messages[place] for place in (*sent, exchange.reply)]
+
+
 class LostCall(Struct, frozen=True):
     """Explains a model's last reply, which was meant as a call but didn't arrive as one."""
 
@@ -78,6 +110,12 @@ class Attempt:
     messages: list[Message] = field(default_factory=list)  # the conversation, as the agent saw it
     usage: Usage = field(default_factory=Usage)
     lost_call: LostCall | None = None
+    transcripts: list[Transcript] = field(default_factory=list)  # of a program's own model calls
+    keys: set[str] = field(default_factory=set)  # that those calls carried, to be kept out of the record
+    steps_taken: Callable[[], int] = lambda: 0
+    task_id: str = ""
+    trial: int = 1
+    now: int = 0  # the episode's own time at its start, in seconds since the Unix epoch
 
     def transcribing_seat(self, *, raising: bool = True) -> Seat:
         """Returns a seat that writes the calls down as a conversation, for agents that keep none of their own.

@@ -1,9 +1,14 @@
-"""Runs a user's own program as the agent, once for each episode. It reaches its tools over MCP or REST."""
+"""Runs a user's own program as the agent, once for each message. It reaches its tools over MCP or REST."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgentError, Message
+from toolgym.agents.model_calls.server import model_recorder
 from toolgym.agents.program_server import program_server
 from toolgym.core.environment import Environment
 from toolgym.errors import clip
@@ -15,20 +20,42 @@ _NOT_RUNNABLE = (126, 127)  # the shell's own exit codes
 
 
 @contextmanager
-def command_agent(command: str, environment: Environment, *, intercept_google: bool = False) -> Iterator[Agent]:
+def command_agent(
+    command: str, environment: Environment, *, intercept_google: bool = False, record_model: str | None = None
+) -> Iterator[Agent]:
     running: set[ShellCommand] = set()
 
     def agent(attempt: Attempt) -> str:
         seat = attempt.transcribing_seat(raising=False)
-        with server.episode(seat) as variables:
-            return _run(command, variables | {"TOOLGYM_PROMPT": seat.prompt}, attempt, running)
+        with server.episode(seat) as variables, _task_variables(attempt) as task, recording(attempt) as models:
+            return _run(command, variables | task | models, attempt, running)
 
-    with program_server(environment, intercept_google=intercept_google) as server:
+    with (
+        model_recorder(record_model) as recording,
+        program_server(environment, intercept_google=intercept_google) as server,
+    ):
         try:
             yield agent
         finally:
             for program in list(running):
                 program.stop()
+
+
+@contextmanager
+def _task_variables(attempt: Attempt) -> Iterator[dict[str, str]]:
+    seat = attempt.seat
+    with TemporaryDirectory(prefix="toolgym-", ignore_cleanup_errors=True) as folder:
+        history = Path(folder, "history.json")
+        history.write_text(json.dumps(list(seat.history)))  # in ASCII, so that a program may read it in any locale
+        yield {
+            "TOOLGYM_PROMPT": seat.prompt,
+            "TOOLGYM_REQUEST": seat.request,
+            "TOOLGYM_HISTORY": str(history),
+            "TOOLGYM_USER": seat.user,
+            "TOOLGYM_NOW": datetime.fromtimestamp(attempt.now, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "TOOLGYM_TASK": attempt.task_id,
+            "TOOLGYM_TRIAL": str(attempt.trial),
+        }
 
 
 def _run(command: str, variables: dict[str, str], attempt: Attempt, running: set[ShellCommand]) -> str:
@@ -46,7 +73,7 @@ def _run(command: str, variables: dict[str, str], attempt: Attempt, running: set
     if status and attempt.seat.is_done():
         raise CutOff("steps")  # a refusal after the end may well be what it failed on
     if status:
-        complaint = redacted(program.complaints.text())
+        complaint = redacted(program.complaints.text(), tuple(attempt.keys))
         last_line = clip(complaint.rpartition("\n")[2])
         if status in _NOT_RUNNABLE:
             raise FatalAgentError(f"The shell could not run --command: {last_line}. Check its path.")

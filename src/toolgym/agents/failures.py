@@ -196,6 +196,11 @@ def result_of(outcome: ModelResponse | library.ModelAPIError, *, has_answered: b
     return Result(has_answered, is_retry, outcome, status, f"{status}: {said}" if status else said, code)
 
 
+def result_of_status(status: int, body: object, *, has_answered: bool) -> Result:
+    """Does the same for a request that a user's program made, whose own client did any retrying."""
+    return result_of(library.ModelHTTPError(status, "", body), has_answered=has_answered, is_retry=True)
+
+
 def _status_in(code: object) -> int:
     return int(str(code)) if re.fullmatch(r"[45]\d\d", str(code)) else 0
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # Only their makers can serve these, so a gateway passes the request on to them. Anyone may host any other model.
 _CLOSED_MODELS = ("claude", "gemini", "gpt-3", "gpt-4", "gpt-5", "gpt-6", "o1", "o3", "o4")
+_MAKERS = {"claude": "anthropic", "gemini": "google"}
 
 
 def caching(model: "Model") -> "ModelSettings":
@@ -37,6 +38,16 @@ def list_price(spec: str, url: str | None, usage: "AbstractUsage", context: Any 
             # An entry may lack a price for tokens, which doesn't make them free.
             return float(calc_price(usage, name, price_context=context, **seller).total_price) or None
     return None
+
+
+def price_by_name(name: str, url: str | None, usage: "AbstractUsage", context: Any = None) -> float | None:
+    """Does the same for a model whose provider isn't named. That is its maker, or else whoever is at the `url`."""
+    bare = name.rpartition("/")[2]  # a gateway puts the maker in front
+    maker = next((maker for family, maker in _MAKERS.items() if family in bare.lower()), "openai")
+    if not (url or bare.lower().startswith(_CLOSED_MODELS)):
+        return None
+    prices = (list_price(f"{maker}:{each}", url, usage, context) for each in dict.fromkeys((name, bare)))
+    return next(filter(None, prices), None)
 
 
 def has_price(spec: str, url: str | None) -> bool:

@@ -5,10 +5,12 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from toolgym.agents.attempt import AgentError, Attempt, CutOff
+from toolgym.agents.own_usage import usage_reporter
 from toolgym.core.seat import Seat
 from toolgym.errors import ToolgymError, clip
 from toolgym.system.threads import in_daemon_thread
@@ -31,7 +33,7 @@ class PythonAgent:
             raise ToolgymError(f"The agent '{spec}' is not callable. Name a function that takes one argument.")
 
     def __call__(self, attempt: Attempt) -> str:
-        seat = attempt.transcribing_seat()
+        seat = replace(attempt.transcribing_seat(), report_usage=usage_reporter(attempt))
 
         def work() -> Any:
             said = self._function(seat)

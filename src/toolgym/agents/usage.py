@@ -7,7 +7,7 @@ class ModelCall(Struct, frozen=True, omit_defaults=True):
     """Describes one request that a model answered. If the server gave no usage, it has no tokens and no cost."""
 
     model: str  # as the user named it
-    seconds: float
+    seconds: float  # 0 if it is not known
     cost_usd: float | None = None
     input_tokens: int = 0
     output_tokens: int = 0
@@ -15,6 +15,7 @@ class ModelCall(Struct, frozen=True, omit_defaults=True):
     cache_write_tokens: int = 0
     reasoning_tokens: int = 0  # among the output tokens
     aside: bool = False  # no seat's turn, but a question to the judge or a test of the server
+    own: bool = False  # made by the user's own program or function
 
 
 class Usage(Struct):
@@ -35,6 +36,10 @@ class Usage(Struct):
     def seat_tokens(self) -> int:
         """Counts what `--max-tokens` limits. A test of the server is not the agent's doing."""
         return sum(call.input_tokens + call.output_tokens for call in self.calls if not call.aside)
+
+    @property
+    def has_own_calls(self) -> bool:
+        return any(call.own for call in self.calls)
 
     @property
     def priced_usd(self) -> float:

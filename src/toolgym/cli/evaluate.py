@@ -38,6 +38,9 @@ def evaluate(
         Literal["tool", "words"] | None,
         Option(help="With words, the agent has no task_finish or ask_user, and simply replies. Default: tool."),
     ] = None,
+    record_model: Annotated[
+        str | None, Option(metavar="URL", help="Record your program's model calls, and pass them on to this endpoint.")
+    ] = None,
     rest_only: Annotated[
         bool, Option("--rest-only", help="Leave out tasks that need a tool beyond the REST API.")
     ] = False,
@@ -124,6 +127,7 @@ def evaluate(
         "agent": agent,
         "command": command,
         "finish": finish,
+        "record_model": record_model,
         "routed_only": rest_only or None,
         "intercept_google": intercept_google or None,
         "seats": dict(map(_seat, seat or ())) or None,

@@ -37,7 +37,7 @@ from toolgym.system.secrets import HIDDEN, redacted
 
 RUNS = Path("runs")
 # On resuming. They decide whether a reply arrives, not what it says.
-_MAY_CHANGE = ("base_url", "judge_base_url", "user_base_url", "retries")
+_MAY_CHANGE = ("base_url", "record_model", "judge_base_url", "user_base_url", "retries")
 _REAL_MODEL = """To evaluate a real model:
   toolgym eval calendar-smoke --model ollama:NAME      # after: OLLAMA_CONTEXT_LENGTH=32768 ollama serve
   toolgym eval calendar-smoke --model anthropic:NAME   # or openai:, google:, openrouter: and others
@@ -116,7 +116,9 @@ class Job:
             config = replace(config, system_prompt=None)
         if any(HIDDEN in (getattr(config, name) or "") for name in MAY_HOLD_SECRETS):
             advice = "Give that option again."
-            raise ToolgymError(f"{path} doesn't keep the credentials in its --base-url or --command. {advice}")
+            raise ToolgymError(
+                f"{path} doesn't keep the credentials in its --base-url, --record-model or --command. {advice}"
+            )
         environment, suite = config.load_suite()
         check_unchanged(environment, suite, tasks.values())
         if not mix_versions:
@@ -128,6 +130,8 @@ class Job:
             return self._complete(RunWriter(path), workers, config, environment, suite)
 
     def _workers(self, config: RunConfig, environment: Environment) -> runner.Workers:
+        if config.record_model is not None and not config.command:
+            raise ToolgymError("--record-model is for a program. Add --command, or leave it out.")
         if self.max_cost:
             check_can_limit(config)
         concurrency = self.concurrency

@@ -2,11 +2,27 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec import json
 
 CallArguments = Mapping[str, Any] | str | None  # an object, or a model's JSON text as it wrote it
+
+
+class ReportUsage(Protocol):
+    def __call__(
+        self,
+        model: str,
+        input_tokens: int,
+        output_tokens: int,
+        *,
+        cache_read_tokens: int = 0,
+        cache_write_tokens: int = 0,
+        reasoning_tokens: int = 0,
+        cost_usd: float | None = None,
+        seconds: float | None = None,
+    ) -> None:
+        """Counts one call to a model. Without `cost_usd`, it is given the model's list price."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +36,7 @@ class Seat:
     say: Callable[[str], str | None] = lambda text: None  # replies to the user, and gives their next message, if any
     request: str = ""  # the user's latest message when the seat was given, without the briefing
     history: Sequence[dict[str, str]] = ()  # the messages before that one, each with a role and content
+    report_usage: ReportUsage = lambda *given, **named: None  # only `toolgym eval` keeps count
 
 
 class PlainError(str):

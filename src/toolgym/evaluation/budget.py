@@ -4,7 +4,8 @@ from toolgym.agents.prices import has_price
 from toolgym.agents.usage import Usage
 from toolgym.errors import ToolgymError
 from toolgym.evaluation.config import RunConfig
-from toolgym.evaluation.spending import no_price, unseen_agent, why_unknown, why_unpriced
+from toolgym.evaluation.records import Outcome
+from toolgym.evaluation.spending import is_own, no_price, unseen_agent, why_unheard, why_unknown, why_unpriced
 from toolgym.evaluation.store import RunReader
 
 _ADVICE = "Leave it out, and bound the run with --limit and --max-tokens."
@@ -22,12 +23,17 @@ class Budget:
     def __init__(self, run: RunReader, limit: float) -> None:
         self.limit, self.spent, self._dearest = limit, 0.0, 0.0
         self._why_unknown: str | None = None
-        self._has_model = bool(run.info.config.model)
+        self._config = run.info.config
+        self._has_model = bool(self._config.model) or is_own(self._config)
         usages = run.usages()
         if why := why_unknown(run, usages):
             raise _refusal(why)
         for usage in usages:
             self.charge(usage)
+
+    def charge_episode(self, outcome: Outcome) -> None:
+        self.charge(outcome.usage)
+        self._why_unknown = self._why_unknown or why_unheard(self._config, [outcome])
 
     def charge(self, usage: Usage) -> None:
         self.spent += usage.priced_usd

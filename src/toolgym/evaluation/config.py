@@ -12,7 +12,7 @@ from toolgym.core.task import Suite
 from toolgym.loading.registry import load_suite
 from toolgym.system.secrets import credentials_in, redacted
 
-MAY_HOLD_SECRETS = ("base_url", "judge_base_url", "user_base_url", "command")
+MAY_HOLD_SECRETS = ("base_url", "judge_base_url", "user_base_url", "command", "record_model")
 
 
 class RunConfig(Struct, frozen=True):
@@ -22,6 +22,7 @@ class RunConfig(Struct, frozen=True):
     model: str | None = None
     command: str | None = None
     base_url: str | None = None
+    record_model: str | None = None  # where the command's model calls go, through us
     seats: dict[int, str] = {}  # by number, from 2: a model or a Python agent in place of the script
     world: str | None = None  # an absolute path, for the tasks of a file that names none
     judge: str | None = None

@@ -1,12 +1,13 @@
 """Writes a run out for other tools: conversations as JSONL, and one row an episode as CSV."""
 
 import csv
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import Any, TextIO
 
-from msgspec import json
+from msgspec import Raw, json
 
-from toolgym.agents.attempt import Message
+from toolgym.agents.attempt import Message, Transcript
 from toolgym.agents.usage import Usage
 from toolgym.evaluation.records import PlannedTask, Record
 from toolgym.evaluation.store import RunReader
@@ -28,8 +29,8 @@ _COLUMNS: dict[str, Callable[[PlannedTask, Record], object]] = {
     "steps": lambda _, record: record.outcome.steps,
     "failed_calls": lambda _, record: len(record.outcome.call_errors),
     "seconds": lambda _, record: record.outcome.seconds,
-    "input_tokens": lambda _, record: record.outcome.usage.input_tokens,
-    "output_tokens": lambda _, record: record.outcome.usage.output_tokens,
+    "input_tokens": lambda _, record: _tokens(record.outcome.usage, record.outcome.usage.input_tokens),
+    "output_tokens": lambda _, record: _tokens(record.outcome.usage, record.outcome.usage.output_tokens),
     "prompt": lambda task, _: task.prompt,
     "final_text": lambda _, record: (finish := record.detail.trajectory.finish) and finish.text,
     "cost_usd": lambda _, record: _cost(record.outcome.usage),
@@ -46,15 +47,28 @@ def write_jsonl(run: RunReader, records: Iterable[Record], out: TextIO, *, with_
         for tool in run.info.tools
     }
     for record in records:
-        messages = list(record.detail.messages)
-        while messages and messages[-1].role != "assistant":
-            messages.pop()  # an example must end with what the model is to learn
-        if messages:
-            extra = {"metadata": record.outcome} if with_metadata else {}
-            names = record.detail.tools
-            offered = [tool for name, tool in tools.items() if names is None or name in names]
-            example = {"messages": list(map(_chat_message, messages)), "tools": offered, **extra}
-            out.write(escape_in_json(json.encode(example).decode()) + "\n")
+        names = record.detail.tools
+        offered = [tool for name, tool in tools.items() if names is None or name in names]
+        extra = {"metadata": record.outcome} if with_metadata else {}
+        own = [example for transcript in record.detail.transcripts for example in _own_examples(transcript)]
+        for messages, shown in own or [(list(record.detail.messages), offered)]:
+            while messages and messages[-1].role != "assistant":
+                messages.pop()  # an example must end with what the model is to learn
+            if messages:
+                example = {"messages": list(map(_chat_message, messages)), "tools": shown, **extra}
+                out.write(escape_in_json(json.encode(example).decode()) + "\n")
+
+
+def _own_examples(transcript: Transcript) -> Iterator[tuple[list[Message], list[dict[str, Any]]]]:
+    """Yields a recorded conversation as its model saw it. That takes several, if the program trimmed its history."""
+    tools = [
+        {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": Raw(t.schema)}}
+        for t in transcript.tools
+    ]
+    seen = [transcript.as_sent(exchange) for exchange in transcript.exchanges if not exchange.is_cut_short]
+    for messages, following in pairwise([*seen, []]):
+        if following[: len(messages)] != messages:
+            yield messages, tools
 
 
 def write_csv(run: RunReader, records: Iterable[Record], out: TextIO) -> None:
@@ -63,6 +77,10 @@ def write_csv(run: RunReader, records: Iterable[Record], out: TextIO) -> None:
     for record in records:
         task = tasks[record.outcome.task_id]
         writer.writerow(_escape_formula(cell_of(task, record)) for cell_of in _COLUMNS.values())
+
+
+def _tokens(usage: Usage, count: int) -> int | None:
+    return count if all(call.input_tokens for call in usage.calls) else None
 
 
 def _cost(usage: Usage) -> str | None:

@@ -20,6 +20,11 @@ def without_keys(record: Record, prompt: str, configured: Iterable[str] = ()) ->
     for message in record.detail.messages:
         if message.role in ("assistant", "system"):
             said += [message.text, *(call.arguments for call in message.calls)]
+    for transcript in record.detail.transcripts:  # all of which the program sent, or was sent
+        said += [text for tool in transcript.tools for text in (tool.description, tool.schema)]
+        for message in transcript.messages:
+            said += [message.text, *(call.arguments for call in message.calls)]
+    said += [call.model for call in record.outcome.usage.calls]
     if finish := trajectory.finish:
         said += [finish.text, finish.answer or ""]
     text = "\n".join(set(said))

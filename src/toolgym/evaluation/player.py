@@ -98,6 +98,8 @@ class Player:
         dialogue = Dialogue(locked.seat, self._voice(usage, timer, locked))
         solution = in_words(task.solution) if config.words and task.solution else task.solution
         attempt = Attempt(self._adapted(dialogue.seat), timer, config.max_tokens, solution, usage=usage)
+        attempt.task_id, attempt.trial, attempt.now = task.id, trial, task.start.now
+        attempt.steps_taken = lambda: len(episode.steps)
         for number, colleague in enumerate(task.colleagues, start=2):
             if number in self._seat_agents:
                 seats[colleague.user] = self._seat_script(number, episode, colleague, attempt, locked)
@@ -130,7 +132,12 @@ class Player:
         if config.command:
             from toolgym.agents.command import command_agent
 
-            agent = command_agent(config.command, self.environment, intercept_google=config.intercept_google)
+            agent = command_agent(
+                config.command,
+                self.environment,
+                intercept_google=config.intercept_google,
+                record_model=config.record_model,
+            )
             return self._cleanup.enter_context(agent)
         if ":" in name:
             return PythonAgent(name)

@@ -64,8 +64,10 @@ def make_record(
     )
     offered = None if episode.selection is None else tuple(episode.tools_of(episode.start.user))
     trajectory = replace(episode.trajectory(), grade=verdict) if error else episode.trajectory()
-    record = Record(outcome, Detail(trajectory, list(attempt.messages), episode.view(), offered, changes))
-    return without_keys(record, task.prompt, keys)
+    detail = Detail(
+        trajectory, list(attempt.messages), episode.view(), offered, changes, transcripts=tuple(attempt.transcripts)
+    )
+    return without_keys(Record(outcome, detail), task.prompt, [*keys, *attempt.keys])
 
 
 def _with_claims(turns: Sequence[PlayedTurn]) -> tuple[list[PlayedTurn], Reader | None]:

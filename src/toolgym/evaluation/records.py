@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from toolgym.agents.attempt import Message
+from toolgym.agents.attempt import Message, Transcript
 from toolgym.agents.usage import Usage
 from toolgym.evaluation.config import RunConfig
 from toolgym.grading.trajectory import Kind, Trajectory
@@ -94,6 +94,7 @@ class Detail(Struct, frozen=True):
     view: dict[str, Any] = {}
     tools: tuple[str, ...] | None = None  # those offered, which on a server differ between episodes; None is all
     changes: tuple[Change, ...] = ()
+    transcripts: tuple[Transcript, ...] = ()  # of a program's own model calls, if they were recorded
 
 
 class Record(Struct, frozen=True):

@@ -95,7 +95,7 @@ def _play_pending(store: RunWriter, workers: Workers, report: Callable[[Outcome]
             for record in records:
                 report(record.outcome)
                 if budget:
-                    budget.charge(record.outcome.usage)
+                    budget.charge_episode(record.outcome)
             problem = problem or next(filter(None, map(Future.exception, finished)), None)
             if stopping:
                 raise KeyboardInterrupt

@@ -12,6 +12,8 @@ from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.records import Outcome
 from toolgym.evaluation.store import RunReader
 
+_UNSEEN = "toolgym cannot see what your own agent spends"
+
 
 class Spending(Struct, frozen=True):
     cost_usd: float | None
@@ -25,6 +27,7 @@ class Spending(Struct, frozen=True):
     cache_read_tokens: int | None
     cache_write_tokens: int | None
     reasoning_tokens: int | None
+    silent_episodes: int = 0  # that a user's own agent got through with no word of a model call
 
 
 class Timing(Struct, frozen=True):
@@ -43,10 +46,12 @@ def spending_of(run: RunReader, outcomes: Sequence[Outcome]) -> Spending:
     calls = [call for usage in usages for call in usage.calls]
     model_calls = sum(usage.model_calls for usage in usages)
     uncounted = sum(not call.input_tokens for call in calls)
-    is_itemized = len(calls) == model_calls and not uncounted and not unseen_agent(run.info.config)
+    is_itemized = len(calls) == model_calls and not uncounted and not _why_unseen(run)
     why = why_unknown(run, usages)
     if run.info.config.model and not model_calls:
         why = "the model has not replied"  # a request that timed out may be billed all the same
+    elif is_own(run.info.config) and not any(call.own for call in calls):
+        why = why or ("the model has not replied" if run.info.config.record_model else _UNSEEN)
     models = dict.fromkeys(call.model for call in calls)
     return Spending(
         cost_usd=None if why else _priced(usages),
@@ -60,6 +65,7 @@ def spending_of(run: RunReader, outcomes: Sequence[Outcome]) -> Spending:
         cache_read_tokens=sum(call.cache_read_tokens for call in calls) if is_itemized else None,
         cache_write_tokens=sum(call.cache_write_tokens for call in calls) if is_itemized else None,
         reasoning_tokens=sum(call.reasoning_tokens for call in calls) if is_itemized else None,
+        silent_episodes=_count_silent(run.info.config, outcomes),
     )
 
 
@@ -71,7 +77,11 @@ def latency_of(config: RunConfig, outcomes: Sequence[Outcome]) -> Latency:
 
 
 def reply_seconds(config: RunConfig, usage: Usage) -> list[float]:
-    return [call.seconds for call in usage.calls if call.model == config.model and not call.aside]
+    return [call.seconds for call in usage.calls if _is_under_test(config, call) and call.seconds]
+
+
+def _is_under_test(config: RunConfig, call: ModelCall) -> bool:
+    return call.model == config.model and not call.aside if config.model else call.own
 
 
 def why_unknown(run: RunReader, usages: Sequence[Usage]) -> str | None:
@@ -79,7 +89,7 @@ def why_unknown(run: RunReader, usages: Sequence[Usage]) -> str | None:
     if run.info.grading_version == 1 or any(len(usage.calls) < usage.model_calls for usage in usages):
         return "the run was begun by a release that stored no costs"
     unpriced = (call for usage in usages for call in usage.calls if call.cost_usd is None)
-    return unseen_agent(run.info.config) or next(map(why_unpriced, unpriced), None)
+    return _why_unseen(run) or next(map(why_unpriced, unpriced), None)
 
 
 def why_unpriced(call: ModelCall) -> str:
@@ -91,11 +101,34 @@ def no_price(model: str) -> str:
 
 
 def unseen_agent(config: RunConfig) -> str | None:
-    """Says so if some agent is the user's own code, which may call models that toolgym never hears of."""
-    is_own = config.model is None and config.agent not in SCRIPTED
-    if is_own or config.seats.keys() - config.model_seats.keys():
-        return "toolgym cannot see what your own agent spends"
+    """Says so if some agent is the user's own code, and toolgym has no way to hear of the models that it calls."""
+    if (config.command and not config.record_model) or config.seats.keys() - config.model_seats.keys():
+        return _UNSEEN
     return None
+
+
+def is_own(config: RunConfig) -> bool:
+    return config.model is None and config.agent not in SCRIPTED
+
+
+def why_unheard(config: RunConfig, outcomes: Sequence[Outcome]) -> str | None:
+    """Says so if the user's own agent got through an episode with no word of a model call."""
+    if not (silent := _count_silent(config, outcomes)):
+        return None
+    some = any(outcome.usage.has_own_calls for outcome in outcomes)
+    where = f" in {silent:,} of the episodes" if some else ""
+    if config.record_model:
+        return f"no model call reached --record-model{where}"
+    return f"your agent reported no usage{where}" if some else _UNSEEN
+
+
+def _count_silent(config: RunConfig, outcomes: Sequence[Outcome]) -> int:
+    return sum(each.error is None and not each.usage.has_own_calls for each in outcomes) if is_own(config) else 0
+
+
+def _why_unseen(run: RunReader) -> str | None:
+    config = run.info.config
+    return unseen_agent(config) or (why_unheard(config, run.outcomes()) if is_own(config) else None)
 
 
 def _priced(usages: Sequence[Usage]) -> float:

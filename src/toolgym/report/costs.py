@@ -82,7 +82,7 @@ def _tokens(summary: Summary) -> str:
         {"read from the cache": spending.cache_read_tokens, "written to the cache": spending.cache_write_tokens}
     )
     reasoning = _among({"of reasoning": spending.reasoning_tokens})
-    at_least = "at least " if spending.uncounted_calls else ""
+    at_least = "at least " if spending.uncounted_calls or spending.silent_episodes else ""
     return f"{at_least}{summary.input_tokens:,} in{cached}, {summary.output_tokens:,} out{reasoning}."
 
 

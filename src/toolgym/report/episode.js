@@ -28,7 +28,7 @@ function drawEpisode(row, prompt, { outcome, detail }) {
     section("steps", "Its calls", steps.length ? steps.map((step, index) => drawStep(step, index + 1, outcome.causes, steps[0].user))
       : el("p", { className: "soft" }, "It made none.")),
     finish && drawFinish(finish, outcome.claim_read_by),
-    el("details", { className: "wide", id: "conversation" }, el("summary", {}, el("b", {}, "The conversation, as the agent saw it")),
+    detail.transcripts.length > 0 ? drawTranscripts(row, detail, outcome.usage) : el("details", { className: "wide", id: "conversation" }, el("summary", {}, el("b", {}, "The conversation, as the agent saw it")),
       detail.messages.map(drawMessage)),
   ];
 }
@@ -55,9 +55,9 @@ function describeUsage({ model_calls: count, calls }) {
   const total = (field) => calls.reduce((sum, call) => sum + call[field], 0);
   const replies = `${count} model ${count === 1 ? "reply" : "replies"}`;
   if (calls.length < count) return `${replies}, cost unknown.`;
-  const cost = total("cost_usd");  // NaN if any call has none
-  const dollars = cost > 0 && cost < 0.0001 ? "under $0.0001" : `$${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)}`;
-  return `${replies} in ${total("seconds").toFixed(1)} s, cost ${Number.isNaN(cost) ? "unknown" : dollars}.`;
+  const tokens = calls.every((call) => call.input_tokens) ? ` ${describeTokens(calls)}.` : "";
+  const time = calls.every((call) => Number(call.seconds) || !call.own) ? ` in ${total("seconds").toFixed(1)} s` : "";
+  return `${replies}${time}, cost ${describeCost(total("cost_usd"))}.${tokens}`;
 }
 
 // The stored grade judges an episode that never got to its end. Only the harm that was done by then still holds.

@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.text import Text
 
 from toolgym.evaluation.records import Outcome
-from toolgym.evaluation.spending import reply_seconds, why_unknown
+from toolgym.evaluation.spending import is_own, reply_seconds, why_unheard, why_unknown
 from toolgym.evaluation.store import RunReader
 from toolgym.report.costs import dollars, duration, unknown_cost
 from toolgym.report.terminal import console, say
@@ -27,14 +27,16 @@ class _Meter:
         earlier = run.usages()
         self._config, self._is_known = run.info.config, why_unknown(run, earlier) is None
         self._spent = sum(usage.priced_usd for usage in earlier)
-        self._awaits_reply = bool(self._config.model) and not any(usage.model_calls for usage in earlier)
+        has_model = bool(self._config.model) or is_own(self._config)
+        self._times_replies = bool(self._config.model or self._config.record_model)
+        self._awaits_reply = has_model and not any(usage.model_calls for usage in earlier)
         self._seconds: list[float] = []  # sorted
 
     def add(self, outcome: Outcome) -> None:
         self._spent += outcome.usage.priced_usd
         self._awaits_reply &= not outcome.usage.model_calls
-        self._is_known &= not outcome.usage.unpriced_calls
-        for seconds in reply_seconds(self._config, outcome.usage) if self._config.model else [outcome.seconds]:
+        self._is_known &= not (outcome.usage.unpriced_calls or why_unheard(self._config, [outcome]))
+        for seconds in reply_seconds(self._config, outcome.usage) if self._times_replies else [outcome.seconds]:
             insort(self._seconds, seconds)
 
     def __str__(self) -> str:
@@ -43,7 +45,7 @@ class _Meter:
         if not self._seconds:
             return cost
         median = self._seconds[len(self._seconds) // 2]
-        return f"{cost}, {duration(median)} {'a reply' if self._config.model else 'an episode'}"
+        return f"{cost}, {duration(median)} {'a reply' if self._times_replies else 'an episode'}"
 
 
 class _BarOverTally(Progress):

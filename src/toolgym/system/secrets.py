@@ -3,8 +3,10 @@
 import os
 import re
 from collections.abc import Iterable
+from urllib.parse import parse_qsl
 
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_CREDENTIAL_NAME = re.compile(r"auth|(?<!idempotency-)key|token|secret|password", re.IGNORECASE)
 _SHORTEST_SECRET = 8  # shorter values are placeholders, and would match ordinary words
 _IN_URL = re.compile(r"(?<=://)[^/@\s]+(?=@)|(?:(?<=key=)|(?<=token=))[^&\s'\"]+", re.IGNORECASE)
 _IN_COMMAND = re.compile(
@@ -42,6 +44,12 @@ def credentials_in(text: str) -> list[str]:
     """Lists the credentials in a text's URLs, options and headers."""
     in_urls = [credential.rpartition(":")[2] for credential in _IN_URL.findall(text)]
     return in_urls + [found[0].removeprefix(found[1]) for found in _IN_COMMAND.finditer(text)]
+
+
+def credentials_sent(headers: Iterable[tuple[str, str]], query: str) -> list[str]:
+    """Lists the credentials in a request's headers and query, without a scheme such as Bearer."""
+    pairs = [*headers, *parse_qsl(query), *(pair.partition("=")[::2] for pair in query.split("&"))]
+    return [value.strip().rpartition(" ")[2] for name, value in pairs if _CREDENTIAL_NAME.search(name)]
 
 
 def apparent_keys(text: str) -> set[str]:
