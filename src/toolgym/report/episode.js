@@ -22,7 +22,7 @@ function drawEpisode(row, prompt, { outcome, detail }) {
   const view = isIdle ? softly("Nothing changed.") : drawView(detail.view);
   return [
     drawGist(row, outcome, steps),
-    el("div", { className: "lead" }, lead, section("request", "The prompt", el("div", { className: "text prompt" }, prompt))),
+    el("div", { className: "lead" }, lead, section("request", "The prompt", el("div", { className: "text prompt" }, prompt), drawTalk(row, steps))),
     !view.hidden && section("view", "The state, before and after", view),
     outcome.causes.length > 0 && section("causes", "Why it failed, earliest cause first", el("ol", {}, outcome.causes.map((cause) => drawCause(row, cause)))),
     section("steps", "Its calls", steps.length ? steps.map((step, index) => drawStep(step, index + 1, outcome.causes, steps[0].user))
@@ -102,7 +102,7 @@ function drawStep(step, number, causes, firstUser) {
   const marks = causes.filter((cause) => cause.step === number).map((cause) => el("span", { className: "cause" }, spaced(cause.name)));
   const side = (name, text) => el("div", {}, el("span", { className: "soft" }, name), el("pre", {}, text));
   return el("details", { id: `step-${number}`, className: step.error_type ? "turn failed-call" : "turn" },
-    el("summary", {}, `${number}. `, el("code", {}, step.tool), step.user !== firstUser && ` by ${step.user}`, marks,
+    el("summary", {}, `${number}. `, stepName(step), step.user !== firstUser && ` by ${step.user}`, marks,
       el("code", { className: "soft clipped sent" }, step.arguments),
       step.error_type && el("span", { className: "failed text refusal" }, `${step.error_type}: ${errorText(step.result)}`)),
     el("div", { className: "sides" }, side("Arguments", pretty(step.arguments)), side("Result", JSON.stringify(step.result, null, 2))));
