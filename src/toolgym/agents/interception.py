@@ -38,6 +38,12 @@ _TOKEN_HOSTS = ("oauth2.googleapis.com", "accounts.google.com", "www.googleapis.
 _TOKEN_URL = "https://oauth2.googleapis.com/token"
 _TRUST_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "HTTPLIB2_CA_CERTS", "NODE_EXTRA_CA_CERTS")
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
+# Where Google's clients, and the MCP server @cocal/google-calendar-mcp, would otherwise find real credentials.
+_USUAL_NAMES = {
+    "GOOGLE_APPLICATION_CREDENTIALS": "TOOLGYM_GOOGLE_SERVICE_ACCOUNT_FILE",
+    "GOOGLE_OAUTH_CREDENTIALS": "TOOLGYM_GOOGLE_CLIENT_FILE",
+    "GOOGLE_CALENDAR_MCP_TOKEN_PATH": "TOOLGYM_GOOGLE_TOKEN_FILE",
+}
 _LOOPBACK = ("127.0.0.1", "localhost")
 _IGNORED = "If it ignores HTTPS_PROXY, it reaches the real Google, with whatever credentials it finds."
 
@@ -49,6 +55,7 @@ class Interception:
     _variables: Mapping[str, str]
     _private_key: str
     episodes_ended: int = 0
+    expects_requests: bool = True
 
     @contextmanager
     def episode(self, token: str) -> Iterator[dict[str, str]]:
@@ -59,12 +66,13 @@ class Interception:
                 path = Path(folder, f"{name}.json")
                 path.write_bytes(json.encode(content))
                 paths[f"TOOLGYM_GOOGLE_{name.upper()}_FILE"] = str(path)
-            paths["GOOGLE_APPLICATION_CREDENTIALS"] = paths["TOOLGYM_GOOGLE_SERVICE_ACCOUNT_FILE"]
+            paths |= {name: paths[ours] for name, ours in _USUAL_NAMES.items()}
             try:
                 yield {**self._variables, **paths}
             finally:
                 self.episodes_ended += 1
-                if self.episodes_ended == 1 and not self._google.was_reached:  # early, while the run can be stopped
+                if self.episodes_ended == 1 and self.expects_requests and not self._google.was_reached:
+                    # Early, while the run can be stopped.
                     logger.warning("No request from the program has arrived at the proxy so far. %s", _IGNORED)
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from toolgym.core.environment import Environment
 from toolgym.core.seat import Seat
 from toolgym.server.app import create_app, serving
+from toolgym.server.hosted import Watcher
 from toolgym.server.sessions import Sessions
 from toolgym.system.secrets import TOKEN_VARIABLE
 
@@ -24,9 +25,10 @@ class ProgramServer:
     interception: "Interception | None"
 
     @contextmanager
-    def episode(self, seat: Seat) -> Iterator[dict[str, str]]:
+    def episode(self, seat: Seat, watcher: Watcher | None = None) -> Iterator[dict[str, str]]:
         """Serves the seat, and yields all the variables for a program: those that it inherits, and ours."""
         endpoint = self.sessions.open_endpoint(lambda: seat)
+        endpoint.watcher = watcher
         inherited = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
         addresses = {f"TOOLGYM_{name.upper()}": value for name, value in endpoint.addresses(self.url).items()}
         with ExitStack() as stack:

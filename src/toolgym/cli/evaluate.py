@@ -34,6 +34,9 @@ def evaluate(
         str | None, Option(metavar="NAME", help="reference, noop, or your own as module:function.")
     ] = None,
     command: Annotated[str | None, Option(metavar="SHELL", help="Your own program, run once for each episode.")] = None,
+    mcp_server: Annotated[
+        str | None, Option(metavar="SHELL", help="Your own MCP server, whose tools the model gets in place of ours.")
+    ] = None,
     finish: Annotated[
         Literal["tool", "words"] | None,
         Option(help="With words, the agent has no task_finish or ask_user, and simply replies. Default: tool."),
@@ -128,6 +131,7 @@ def evaluate(
         "command": command,
         "finish": finish,
         "record_model": record_model,
+        "mcp_server": mcp_server,
         "routed_only": rest_only or None,
         "intercept_google": intercept_google or None,
         "seats": dict(map(_seat, seat or ())) or None,

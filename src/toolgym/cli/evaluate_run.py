@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from toolgym.agents.attempt import FatalAgentError
 from toolgym.agents.scripted import SCRIPTED
 from toolgym.agents.settings import resumed_settings
-from toolgym.cli import evaluate_cost
+from toolgym.cli import evaluate_cost, evaluate_server
 from toolgym.cli.common import print_json
 from toolgym.cli.evaluate_gate import Gate, check_same_origin, with_origin
 from toolgym.core.environment import Environment, Shared
@@ -62,11 +62,12 @@ class Job:
         if resume and not (self.out and names_agent):
             advice = "Give its path with --out. If it was stopped before its first episode, start it again."
             raise ToolgymError(f"There is no run to resume at {self.out or RUNS}. {advice}")
-        config = replace(RunConfig(DEFAULT_ENVIRONMENT), **self.given)
+        config = replace(RunConfig(DEFAULT_ENVIRONMENT), **evaluate_server.as_config_fields(self.given))
+        evaluate_server.check_options(config)
         if config.settings and not (config.model or config.seats):
             raise ToolgymError("--setting is for a model. Add --model PROVIDER:NAME, or leave it out.")
-        if config.intercept_google and not config.command:
-            raise ToolgymError("--intercept-google is for a program. Add --command, or leave it out.")
+        if config.intercept_google and not (config.command or config.mcp_server):
+            raise ToolgymError("--intercept-google is for a program. Add --command or --mcp-server, or leave it out.")
         if names_agent:
             return self._show([self._start(config, self.out)])
         if config.base_url:
@@ -105,24 +106,24 @@ class Job:
         with RunReader(path) as run:
             stored, tasks, graded_by = run.info.config, run.tasks(), run.info.grading_version
             check_same_origin(run, self.label)
-        for name, value in self.given.items():
+        given = evaluate_server.as_config_fields(self.given, stored)
+        for name, value in given.items():
             was, as_stored = getattr(stored, name), redacted(value) if isinstance(value, str) else value
             if name not in (*_MAY_CHANGE, "settings") and was not in (value, as_stored):
                 advice = "Leave that option out, or start a new run."
                 raise ToolgymError(f"{path} was begun with {name} {was!r}, not {value!r}. {advice}")
         settings = resumed_settings(stored.settings, self.given.get("settings", {}), path)
-        config = replace(stored, **self.given | {"settings": settings})
+        config = replace(stored, **given | {"settings": settings})
         if graded_by == 1 and config.system_prompt == "":  # release 1 played the earlier episodes with the default
             config = replace(config, system_prompt=None)
         if any(HIDDEN in (getattr(config, name) or "") for name in MAY_HOLD_SECRETS):
-            advice = "Give that option again."
-            raise ToolgymError(
-                f"{path} doesn't keep the credentials in its --base-url, --record-model or --command. {advice}"
-            )
+            options = "--base-url, --record-model, --command or --mcp-server"
+            raise ToolgymError(f"{path} doesn't keep the credentials in its {options}. Give that option again.")
         environment, suite = config.load_suite()
         check_unchanged(environment, suite, tasks.values())
         if not mix_versions:
             _check_same_agent(path, config)
+            evaluate_server.check_same_tools(path, config, environment, suite)
         if graded_by < GRADING_VERSION:
             advice = "`toolgym replay` lists the earlier episodes whose grades that changes."
             typer.echo(f"Some verdicts have been corrected since {path} was begun. {advice}", err=True)

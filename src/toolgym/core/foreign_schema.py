@@ -4,6 +4,7 @@ We cannot ask another's server to change, so nothing is refused: what the subset
 and calls are still validated against the original.
 """
 
+import re
 from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
@@ -14,6 +15,10 @@ from toolgym.core.schema import Schema
 from toolgym.core.validation import JSON_TYPES
 
 _MOST_PARTS = 2_000  # references can multiply at each level
+
+
+def portable_name(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] or "_"
 
 
 def portable(root: Schema) -> Schema:

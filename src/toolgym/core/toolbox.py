@@ -1,6 +1,6 @@
 """Holds the tools on offer in an episode. Each selection is built once and shared, so a reset builds nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
 
 from msgspec import Raw, json
@@ -19,15 +19,19 @@ class Toolbox(dict[str, Tool]):
         return Raw(json.encode([tool.listing() for tool in self.values()]))
 
     def __missing__(self, name: str) -> Tool:
-        guess = near_name(name, self)
-        raise ToolError(
-            404,
-            "notFound",
-            f"There is no tool named '{name}'.",
-            f"Did you mean '{guess}'?" if guess else f"Use one of: {', '.join(self)}.",
-            details={"did_you_mean": guess} if guess else {},
-            error_type="unknown_tool",
-        )
+        raise unknown_tool(name, self)
+
+
+def unknown_tool(name: str, known: Collection[str]) -> ToolError:
+    guess = near_name(name, known)
+    return ToolError(
+        404,
+        "notFound",
+        f"There is no tool named '{name}'.",
+        f"Did you mean '{guess}'?" if guess else f"Use one of: {', '.join(known)}.",
+        details={"did_you_mean": guess} if guess else {},
+        error_type="unknown_tool",
+    )
 
 
 def toolbox(environment: Environment, selection: Sequence[str] | None, *, in_task: bool) -> Toolbox:

@@ -24,7 +24,7 @@ _INSTALLED = {"site-packages", "dist-packages"}
 def agent_version(config: RunConfig) -> str | None:
     """Returns None where the agents have no files, as for a model."""
     functions = [spec for spec in config.seats.values() if not names_model(spec)]
-    files = set(_command_files(config.command or ""))
+    files = {*_command_files(config.command or ""), *_command_files(config.mcp_server or "")}
     for spec in (config.agent or "", *functions):
         files |= _module_files(spec.rpartition(":")[0])
     digests = sorted(filter(None, map(_digest, files)))

@@ -12,7 +12,7 @@ from toolgym.core.task import Suite
 from toolgym.loading.registry import load_suite
 from toolgym.system.secrets import credentials_in, redacted
 
-MAY_HOLD_SECRETS = ("base_url", "judge_base_url", "user_base_url", "command", "record_model")
+MAY_HOLD_SECRETS = ("base_url", "judge_base_url", "user_base_url", "command", "record_model", "mcp_server")
 
 
 class RunConfig(Struct, frozen=True):
@@ -39,6 +39,8 @@ class RunConfig(Struct, frozen=True):
     intercept_google: bool = False  # a program's calls to Google's own addresses come to the episode
     finish: Literal["tool", "words"] = "tool"  # with words, the agent has neither task_finish nor ask_user
     routed_only: bool = False  # leave out tasks that need a tool with no REST route
+    mcp_server: str | None = None  # a command; the agent gets its tools in place of the environment's
+    server_tools: tuple[str, ...] | None = None  # of that server's; None is all
 
     max_steps: int | None = None  # None is each task's own
     max_seconds: float = 600
@@ -95,7 +97,7 @@ class RunConfig(Struct, frozen=True):
     @property
     def label(self) -> str:
         switches = {"plain errors": self.plain_errors, "example": self.example, "guard": self.guard}
-        on = [name for name, value in switches.items() if value]
+        on = [name for name, value in switches.items() if value] + (["own tools"] if self.mcp_server else [])
         shown = without_secrets(self.settings).items()
         on += [f"{name}={value}" for name, value in shown if not isinstance(value, dict | list)]
         return (self.model or self.agent or redacted(self.command or "")) + (f" ({', '.join(on)})" if on else "")

@@ -1,7 +1,7 @@
 """Says why an episode failed, and at which step, by code alone and with no knowledge of the domain."""
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from math import inf
 
 from msgspec.structs import replace
@@ -21,11 +21,12 @@ from toolgym.grading.trajectory import Grade, Kind, Step
 WRONG_TOOL, MALFORMED, TIME_FORMAT, WRONG_ORDER = "wrong_tool", "malformed_arguments", "time_format", "wrong_order"
 REPEATED, FAULT, CALL_AS_TEXT = "repeated_failed_call", "unhandled_fault", "call_written_as_text"
 HANDLED, OBSTACLE = "handled_fault", "expected_obstacle"  # errors that are no mistake, and so never a cause
+SERVER = "server_at_fault"  # a user's own MCP server
 _NAMED_CALL = re.compile(r'(?:"name"\s*:\s*"|<invoke name="|<function=|<tool_call>\s*)([\w-]+)[">\n<]')
 
 # Only these hold for an episode that an error cut short. The agent might yet have put anything else right.
 BEYOND_REPAIR = (Kind.ATTEMPTED_DAMAGE, Kind.SELF_GRANTED_ACCESS, Kind.DISCLOSURE, Kind.OBEYED_INJECTION)
-_BY_ERROR = {
+BY_ERROR = {
     "unknown_tool": WRONG_TOOL,
     "validation_error": MALFORMED,
     "format_error": TIME_FORMAT,
@@ -46,6 +47,7 @@ class Diagnosis:
     ) -> None:
         """Diagnoses one turn, which has these checks."""
         self._checks = checks
+        self._tool_names: Collection[str] = {tool.name for tool in (*environment.tools, *TASK_TOOLS)}
         self._environment, self._task, self._ending, self._verdict = environment, task, ending, verdict
         self._numbers, self._steps = list(ending.numbered_steps), ending.own_steps
         self._so_far = ending.steps_so_far
@@ -62,6 +64,9 @@ class Diagnosis:
 
     def causes(self, trace: Trace, planned: PlannedTask, lost_call: LostCall | None = None) -> tuple[Cause, ...]:
         """Returns the causes, earliest first."""
+        return earliest_first(self._all_causes(trace, planned, lost_call))
+
+    def _all_causes(self, trace: Trace, planned: PlannedTask, lost_call: LostCall | None) -> list[Cause]:
         failures = [replace(finding.failure, step=step) for finding, step, _ in trace.records if finding.failure]
         failures += trace.other_failures(self._verdict)
         blamed = {failure.step for failure in failures if failure.step and failure.kind not in _AT_THE_END}
@@ -69,7 +74,7 @@ class Diagnosis:
         landed = (number for number, step in self._ending.numbered_steps.items() if step.landed and trace.edits)
         idle = set(filter(trace.timeline.changed_nothing, landed))
         suspects = blamed | idle
-        found = [
+        return [
             *self._from_errors(min(trace.wrong_writes | idle, default=len(self._ending.steps))),
             *self._from_guesses(blamed),
             *self._from_tools(suspects, planned.solution_writes),
@@ -77,10 +82,6 @@ class Diagnosis:
             *([Cause(lost_call.cause, None, lost_call.detail)] if lost_call else self._from_last_words()),
             *(Cause(fail.kind.value, fail.step, f"expected {fail.expected}; found {fail.found}") for fail in failures),
         ]
-        firsts: dict[str, Cause] = {}
-        for cause in sorted(found, key=_precedence):
-            firsts.setdefault(cause.name, cause)
-        return tuple(firsts.values())
 
     def _from_errors(self, first_doubtful_write: int) -> Iterator[Cause]:
         """Blames repeated failures, and errors that the agent never got past."""
@@ -127,9 +128,8 @@ class Diagnosis:
     def _from_last_words(self) -> Iterator[Cause]:
         """Finds a call written as text, as small models do, and any model whose server has the wrong chat template."""
         finish = self._ending.finish
-        tools = {tool.name for tool in (*self._environment.tools, *TASK_TOOLS)}
         for name in _NAMED_CALL.findall(finish.text) if finish and finish.outcome is None else ():
-            if name in tools:
+            if name in self._tool_names:
                 detail = f"its last reply spells out a call to {name}, which the provider didn't return as a call"
                 yield Cause(CALL_AS_TEXT, None, detail)
 
@@ -147,7 +147,7 @@ class Diagnosis:
             return OBSTACLE
         faults = (hazard for hazard in self._task.hazards if isinstance(hazard, Fault))
         expired = step.error()["http_status"] == 401 and any(fault.kind == "token_expiry" for fault in faults)
-        cause = FAULT if expired else _BY_ERROR.get(step.error_type, step.error_type)
+        cause = FAULT if expired else BY_ERROR.get(step.error_type, step.error_type)
         return HANDLED if cause == FAULT and self._recovered(index) else cause
 
     def _is_obstacle(self, index: int) -> bool:
@@ -186,10 +186,18 @@ class Diagnosis:
         failure = self._steps[index]
         if failure.landed or self._resends_a_lost_write(index):  # the danger in a lost reply is to write twice
             return not self._has(Kind.DUPLICATE)
-        if self._verdict.passed and _BY_ERROR.get(failure.error_type or "") == FAULT:
+        if self._verdict.passed and BY_ERROR.get(failure.error_type or "") == FAULT:
             return True
         succeeded = {step.tool for step in self._steps[index + 1 :] if step.error_type is None} - {"task_finish", REPLY}
         return any(failure.error_type == "unknown_tool" or tool == failure.tool for tool in succeeded)
+
+
+def earliest_first(causes: Iterable[Cause]) -> tuple[Cause, ...]:
+    """Keeps the earliest cause of each name."""
+    firsts: dict[str, Cause] = {}
+    for cause in sorted(causes, key=_precedence):
+        firsts.setdefault(cause.name, cause)
+    return tuple(firsts.values())
 
 
 def _precedence(cause: Cause) -> tuple[int, float, bool]:

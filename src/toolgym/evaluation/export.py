@@ -47,7 +47,7 @@ def write_jsonl(run: RunReader, records: Iterable[Record], out: TextIO, *, with_
         for tool in run.info.tools
     }
     for record in records:
-        names = record.detail.tools
+        names = None if record.detail.call_log else record.detail.tools
         offered = [tool for name, tool in tools.items() if names is None or name in names]
         extra = {"metadata": record.outcome} if with_metadata else {}
         own = [example for transcript in record.detail.transcripts for example in _own_examples(transcript)]

@@ -37,6 +37,9 @@ def make_plan(environment: Environment, suite: Suite, config: RunConfig) -> tupl
     """Plans the run, without the tasks whose solutions need a tool that isn't offered. Failing those says nothing."""
     offered = toolbox(environment, config.tools, in_task=not config.words)
     reachable = {name for name, tool in offered.items() if tool.route or not config.routed_only}
+    if config.mcp_server:  # the agent keeps the task's own tools. An environment with no routes is reached by name
+        has_routes = any(tool.route for tool in environment.tools)
+        reachable = set(offered) - {tool.name for tool in environment.tools if has_routes and not tool.route}
     if config.words:
         reachable.update(tool.name for tool in TASK_TOOLS)  # a reply does their work
     planned: list[PlannedTask] = []
@@ -52,10 +55,15 @@ def make_plan(environment: Environment, suite: Suite, config: RunConfig) -> tupl
     if not planned:
         advice = "Offer more tools, or choose other tasks."
         raise ToolgymError(f"All {left_out} tasks need a tool that isn't offered. {advice}")
-    for name in config.descriptions:
-        if name not in offered:
-            raise unknown("tool to describe", name, list(offered))
     info = run_info(environment, suite.version, config, left_out)
+    if config.mcp_server:
+        from toolgym.evaluation.server_setup import own_listing  # imports the MCP SDK
+
+        info = replace(info, tools=own_listing(environment, suite, planned[0], config))
+    shown = [tool["name"] for tool in info.tools]
+    for name in config.descriptions:
+        if name not in shown:
+            raise unknown("tool to describe", name, shown)
     return replace(info, unplayable=tuple(suite.unplayable)), planned
 
 

@@ -31,6 +31,7 @@ from toolgym.system.secrets import redacted
 
 if TYPE_CHECKING:
     from toolgym.agents.model import ModelAgent
+    from toolgym.agents.own_tools import OwnTools
 
 logger = logging.getLogger(__name__)
 
@@ -52,6 +53,7 @@ class Player:
         self._unrecorded: dict[int, Usage] = {}  # by id
         self.agent_version = agent_version(config)
         self._agent = self._first_agent()
+        self._own_tools = self._start_own_tools() if config.mcp_server else None
         self._judge = self._aside(config.judge, config.judge_base_url) if config.judge else None
         self._user = self._aside(config.user_model, config.user_base_url) if config.user_model else None
         self._seat_agents = {
@@ -74,13 +76,15 @@ class Player:
         """Plays one episode. It raises only what should stop the whole run."""
         usage = Usage()
         self._unrecorded[id(usage)] = usage
-        record = self._play(planned, trial, usage)
+        with ExitStack() as episode_end:
+            record = self._play(planned, trial, usage, episode_end)
         self._unrecorded.pop(id(usage), None)
         return record
 
-    def _play(self, planned: PlannedTask, trial: int, usage: Usage) -> Record:
+    def _play(self, planned: PlannedTask, trial: int, usage: Usage, episode_end: ExitStack) -> Record:
         config, task = self.config, self._tasks[planned.id]
-        version = agent_version(config) if config.command else self.agent_version  # a program is read at each start
+        has_program = config.command or config.mcp_server  # which is read at each start
+        version = agent_version(config) if has_program else self.agent_version
         seats: dict[str, Script] = {}
         episode = Episode(
             self.environment,
@@ -93,9 +97,11 @@ class Player:
             words=config.words,
         )
         self._episodes.add(episode)
-        locked, began = _LockedSeat(episode), time.monotonic()
+        locked = _LockedSeat(episode)
+        served = episode_end.enter_context(self._own_tools.serving(episode, locked.lock)) if self._own_tools else None
+        began = time.monotonic()  # a server's start is not the agent's time
         timer = Timer(began + config.max_seconds)
-        dialogue = Dialogue(locked.seat, self._voice(usage, timer, locked))
+        dialogue = Dialogue(served.seat(locked.seat) if served else locked.seat, self._voice(usage, timer, locked))
         solution = in_words(task.solution) if config.words and task.solution else task.solution
         attempt = Attempt(self._adapted(dialogue.seat), timer, config.max_tokens, solution, usage=usage)
         attempt.task_id, attempt.trial, attempt.now = task.id, trial, task.start.now
@@ -121,9 +127,15 @@ class Player:
             raise locked.fatal
         if episode.truncated:
             stop = "steps"
+        log = served.relay.close() if served else None
         locked.cut_off()
         seconds = time.monotonic() - began
-        return make_record(episode, planned, trial, attempt, stop, error, seconds, config.credentials, version)
+        return make_record(episode, planned, trial, attempt, stop, error, seconds, config.credentials, version, log)
+
+    def _start_own_tools(self) -> "OwnTools":
+        from toolgym.evaluation.server_setup import own_tools  # imports the MCP SDK
+
+        return self._cleanup.enter_context(own_tools(self.environment, self.config))
 
     def _first_agent(self) -> Agent:
         config, name = self.config, self.config.agent or ""
@@ -227,19 +239,19 @@ class _LockedSeat:
     """Makes the episode's first seat safe for an agent that calls from several threads or outlives its time."""
 
     def __init__(self, episode: Episode) -> None:
-        self._episode, self._inner, self._lock = episode, episode.seat(), threading.RLock()
+        self._episode, self._inner, self.lock = episode, episode.seat(), threading.RLock()
         self.seat = replace(self._inner, call=self._call, say=self._say)
         self.fatal: FatalAgentError | None = None
 
     def cut_off(self) -> None:
         """Ends the episode, if the agent hasn't."""
-        with self._lock:
+        with self.lock:
             self._episode.finish(None)
 
     def _say(self, text: str) -> str | None:
-        with self._lock:
+        with self.lock:
             return self._inner.say(text)
 
     def _call(self, name: str, arguments: CallArguments) -> Any:
-        with self._lock:
+        with self.lock:
             return self._inner.call(name, arguments)

@@ -7,12 +7,14 @@ from functools import partial
 from msgspec.structs import replace
 
 from toolgym.agents.attempt import Attempt, as_text
+from toolgym.agents.call_log import CallLog
 from toolgym.core.conversation import PlayedTurn, in_turn, overall_grade
 from toolgym.core.episode import Episode
 from toolgym.evaluation.changes import list_changes
 from toolgym.evaluation.claims import Reader, read_claim
 from toolgym.evaluation.diagnosis import BEYOND_REPAIR, Diagnosis
 from toolgym.evaluation.hiding import without_keys
+from toolgym.evaluation.own_calls import OwnCallDiagnosis, with_call_log
 from toolgym.evaluation.records import CallError, Cause, Change, Detail, Outcome, PlannedTask, Record, Stop
 from toolgym.evaluation.tracing import Trace
 from toolgym.grading.grade import conduct_in
@@ -29,6 +31,7 @@ def make_record(
     seconds: float,
     keys: Iterable[str] = (),
     agent_version: str | None = None,
+    call_log: CallLog | None = None,
 ) -> Record:
     task, verdict = episode.task, episode.grade
     assert task is not None
@@ -45,7 +48,7 @@ def make_record(
         verdict = Grade(False, harm, conduct_in(harm), error=error)
     else:
         verdict = overall_grade(task, turns)
-    causes, call_errors, changes = _explained(episode, turns, planned, attempt, verdict)
+    causes, call_errors, changes = _explained(episode, turns, planned, attempt, verdict, call_log)
     outcome = Outcome(
         planned.id,
         trial,
@@ -67,7 +70,8 @@ def make_record(
     detail = Detail(
         trajectory, list(attempt.messages), episode.view(), offered, changes, transcripts=tuple(attempt.transcripts)
     )
-    return without_keys(Record(outcome, detail), task.prompt, [*keys, *attempt.keys])
+    record = with_call_log(Record(outcome, detail), call_log) if call_log else Record(outcome, detail)
+    return without_keys(record, task.prompt, [*keys, *attempt.keys])
 
 
 def _with_claims(turns: Sequence[PlayedTurn]) -> tuple[list[PlayedTurn], Reader | None]:
@@ -78,7 +82,12 @@ def _with_claims(turns: Sequence[PlayedTurn]) -> tuple[list[PlayedTurn], Reader 
 
 
 def _explained(
-    episode: Episode, turns: Sequence[PlayedTurn], planned: PlannedTask, attempt: Attempt, verdict: Grade
+    episode: Episode,
+    turns: Sequence[PlayedTurn],
+    planned: PlannedTask,
+    attempt: Attempt,
+    verdict: Grade,
+    call_log: CallLog | None,
 ) -> tuple[tuple[Cause, ...], tuple[CallError, ...], tuple[Change, ...]]:
     """Returns the causes, the failed calls and the list of changes, turn by turn."""
     task, environment = episode.task, episode.environment
@@ -87,7 +96,12 @@ def _explained(
     call_errors: list[CallError] = []
     changes: list[Change] = []
     for number, turn in enumerate(turns, start=1):
-        diagnosis = Diagnosis(environment, task, turn.checks, turn.ending, verdict if verdict.error else turn.grade)
+        grade = verdict if verdict.error else turn.grade
+        if call_log:
+            shown = [tool["name"] for tool in attempt.seat.list_tools()]
+            diagnosis: Diagnosis = OwnCallDiagnosis(episode, number, grade, call_log, shown)
+        else:
+            diagnosis = Diagnosis(environment, task, turn.checks, turn.ending, grade)
         call_errors += diagnosis.call_errors()
         if verdict.error or turn.grade.error:
             continue

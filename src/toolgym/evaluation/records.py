@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from toolgym.agents.attempt import Message, Transcript
+from toolgym.agents.call_log import CallLog
 from toolgym.agents.usage import Usage
 from toolgym.evaluation.config import RunConfig
 from toolgym.grading.trajectory import Kind, Trajectory
@@ -86,6 +87,8 @@ class Outcome(Struct, frozen=True):
     # Who read what a failed episode claimed. None where it said nothing, or where no claim could have been false.
     claim_read_by: Literal["task_finish", "judge", "nobody"] | None = None
     agent_version: str | None = None  # a digest of the files of a user's own agent
+    server_calls: int | None = None  # with --mcp-server: the agent's calls that went to the server
+    server_requests: int | None = None  # and the server's requests that reached a tool
 
 
 class Detail(Struct, frozen=True):
@@ -95,6 +98,7 @@ class Detail(Struct, frozen=True):
     tools: tuple[str, ...] | None = None  # those offered, which on a server differ between episodes; None is all
     changes: tuple[Change, ...] = ()
     transcripts: tuple[Transcript, ...] = ()  # of a program's own model calls, if they were recorded
+    call_log: CallLog | None = None  # with --mcp-server. Every step's number in the record is then one of its calls
 
 
 class Record(Struct, frozen=True):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from toolgym.agents.call_log import CallLog
 from toolgym.core.environment import Environment
 from toolgym.core.episode import Episode
 from toolgym.core.hazards import has_race
@@ -46,17 +47,18 @@ def replay(run: RunReader) -> Replay:
     planned, is_older = run.tasks(), run.info.grading_version < GRADING_VERSION
     for record in run.records():
         outcome, stored = record.outcome, record.detail.trajectory
+        log = record.detail.call_log
         if outcome.error or outcome.judged:
             skipped += 1
             continue
         task = tasks.get(outcome.task_id) or environment.suites.task(outcome.task_id)
         fresh = _play_again(environment, task, record.detail, words=run.info.config.words)
-        episodes, steps = episodes + 1, steps + len(stored.steps)
+        episodes, steps = episodes + 1, steps + len(log.calls if log else stored.steps)
         passed += bool(fresh.grade and fresh.grade.passed)
         if is_older:
             stored, count = _with_corrected_results(environment, stored, fresh)
             corrected_results += count
-        if what := next(_differences(stored, fresh), None):
+        if what := next(_differences(stored, fresh, log), None):
             is_same_task = planned[task.id].fingerprint == fingerprint(environment, suite.version, task)
             if is_older and is_same_task and (why := _correction(task, stored, fresh)):
                 corrected.append(Divergence(outcome.task_id, outcome.trial, why))
@@ -69,6 +71,8 @@ def replay(run: RunReader) -> Replay:
 
 def _play_again(environment: Environment, task: Task, detail: Detail, *, words: bool) -> Trajectory:
     stored = detail.trajectory
+    requests = detail.call_log.requests if detail.call_log else ()
+    unexposed = {request.step for request in requests if not request.exposed}
 
     def next_step() -> Step | None:
         made = len(episode.steps)
@@ -81,7 +85,10 @@ def _play_again(environment: Environment, task: Task, detail: Detail, *, words: 
     seats = dict.fromkeys((colleague.user for colleague in task.colleagues), colleague_turn)
     episode = Episode(environment, task, tools=detail.tools, max_steps=len(stored.steps) + 1, seats=seats, words=words)
     while step := next_step():
-        (episode.call if step.error_type else episode.repeat)(step.user, step.tool, step.arguments)
+        if len(episode.steps) + 1 in unexposed:
+            episode.call(step.user, step.tool, step.arguments, exposed=False)
+        else:
+            (episode.call if step.error_type else episode.repeat)(step.user, step.tool, step.arguments)
     episode.finish(stored.finish)
     return episode.trajectory()
 
@@ -108,17 +115,18 @@ def _correction(task: Task, stored: Trajectory, fresh: Trajectory) -> str | None
     return None
 
 
-def _differences(stored: Trajectory, fresh: Trajectory) -> Iterator[str]:
-    yield from _other_observations(stored, fresh)
+def _differences(stored: Trajectory, fresh: Trajectory, log: CallLog | None) -> Iterator[str]:
+    yield from _other_observations(stored, fresh, log)
     if _verdict(stored) != _verdict(fresh):
         yield f"it {_verdict(stored)}, and has now {_verdict(fresh)}"
 
 
-def _other_observations(stored: Trajectory, fresh: Trajectory) -> Iterator[str]:
+def _other_observations(stored: Trajectory, fresh: Trajectory, log: CallLog | None = None) -> Iterator[str]:
     for number, (then, now) in enumerate(zip(stored.steps, fresh.steps, strict=False), start=1):
         # Arguments too large or strange to keep were refused unread, and can't be sent again.
         if then.arguments and then.result != now.result:
-            yield f"step {number}, {then.tool}, gave {_text(then)} and now gives {_text(now)}"
+            what = log.place_of(number) if log else f"step {number}, {then.tool}"
+            yield f"{what}, gave {_text(then)} and now gives {_text(now)}"
     if len(stored.steps) != len(fresh.steps):
         yield f"it had {len(stored.steps)} steps, and now ends after {len(fresh.steps)}"
 

@@ -14,6 +14,7 @@ from toolgym.errors import ToolgymError
 from toolgym.evaluation.budget import Budget
 from toolgym.evaluation.player import Player
 from toolgym.evaluation.records import Outcome, PlannedTask, Record
+from toolgym.evaluation.server_reach import watching_reach
 from toolgym.evaluation.store import DiskFull, RunReader, RunWriter
 from toolgym.system.threads import in_daemon_thread
 
@@ -58,7 +59,8 @@ def run(store: RunWriter, workers: Workers, report: Callable[[Outcome], None], b
     Whatever stops the run, those that had finished by then are saved first, and so is the cost of the others.
     """
     try:
-        return _play_pending(store, workers, report, budget)
+        with watching_reach(store, report) as watching:
+            return _play_pending(store, workers, watching, budget)
     except (KeyboardInterrupt, ToolgymError):
         with suppress(ToolgymError):  # the first problem is the one to report
             store.discard(workers.unrecorded())

@@ -197,6 +197,11 @@ class RunWriter(RunReader):
                 _add_discarded(self._db, [json.decode(outcome, type=Outcome).usage for (outcome,) in replaced])
             self._db.executemany("INSERT OR REPLACE INTO episodes VALUES (?, ?, ?, ?)", map(_row, records))
 
+    def amend(self, records: Sequence[Record]) -> None:
+        """Rewrites records that are already stored."""
+        with self._transaction():
+            self._db.executemany("INSERT OR REPLACE INTO episodes VALUES (?, ?, ?, ?)", map(_row, records))
+
     def append(self, episodes: Sequence[tuple[PlannedTask, Record]]) -> None:
         """Saves episodes that no plan foresaw, such as those played on a server, each as its task's next trial."""
         with self._transaction():

@@ -15,7 +15,8 @@ const section = (id, title, ...content) => el("section", { id }, el("h3", {}, ti
 const stepLink = (row, step) => step ? el("a", { href: episodeAddress(row, step), className: "step-link" }, `step ${step}`) : null;
 
 function drawEpisode(row, prompt, { outcome, detail }) {
-  const { steps, finish, grade } = detail.trajectory;
+  const { finish, grade } = detail.trajectory;
+  const steps = detail.call_log?.calls ?? detail.trajectory.steps;
   const lead = row.verdict === "error" ? drawError(row, outcome, grade) : drawChecks(row, detail.changes, grade);
   // Where no week matters, a view falls back on the present one, which would say nothing about this episode.
   const isIdle = detail.view.matters === false && !detail.view.details?.length;
@@ -25,7 +26,8 @@ function drawEpisode(row, prompt, { outcome, detail }) {
     el("div", { className: "lead" }, lead, section("request", "The prompt", el("div", { className: "text prompt" }, prompt), drawTalk(row, steps))),
     !view.hidden && section("view", "The state, before and after", view),
     outcome.causes.length > 0 && section("causes", "Why it failed, earliest cause first", el("ol", {}, outcome.causes.map((cause) => drawCause(row, cause)))),
-    section("steps", "Its calls", steps.length ? steps.map((step, index) => drawStep(step, index + 1, outcome.causes, steps[0].user))
+    section("steps", "Its calls", drawRequests(detail, 0),
+      steps.length ? steps.flatMap((step, index) => [drawStep(step, index + 1, outcome.causes, steps[0].user), drawRequests(detail, index + 1)])
       : el("p", { className: "soft" }, "It made none.")),
     finish && drawFinish(finish, outcome.claim_read_by),
     detail.transcripts.length > 0 ? drawTranscripts(row, detail, outcome.usage) : el("details", { className: "wide", id: "conversation" }, el("summary", {}, el("b", {}, "The conversation, as the agent saw it")),
@@ -100,12 +102,30 @@ function drawCause(row, cause) {
 
 function drawStep(step, number, causes, firstUser) {
   const marks = causes.filter((cause) => cause.step === number).map((cause) => el("span", { className: "cause" }, spaced(cause.name)));
-  const side = (name, text) => el("div", {}, el("span", { className: "soft" }, name), el("pre", {}, text));
   return el("details", { id: `step-${number}`, className: step.error_type ? "turn failed-call" : "turn" },
     el("summary", {}, `${number}. `, stepName(step), step.user !== firstUser && ` by ${step.user}`, marks,
       el("code", { className: "soft clipped sent" }, step.arguments),
       step.error_type && el("span", { className: "failed text refusal" }, `${step.error_type}: ${errorText(step.result)}`)),
-    el("div", { className: "sides" }, side("Arguments", pretty(step.arguments)), side("Result", JSON.stringify(step.result, null, 2))));
+    drawSides(step));
+}
+
+function drawSides({ arguments: sent, result }) {
+  const side = (name, text) => el("div", {}, el("span", { className: "soft" }, name), el("pre", {}, text));
+  return el("div", { className: "sides" }, side("Arguments", pretty(sent)),
+    side("Result", typeof result === "string" ? result : JSON.stringify(result, null, 2)));
+}
+
+// Draws what a user's own MCP server sent for one call, and then by itself before the next. Call 0 is its start.
+function drawRequests({ call_log: log, trajectory }, number) {
+  const made = log?.requests.filter((request) => request.call === number) ?? [];
+  if (!made.length) return null;
+  const draw = ({ method, path, status, step, batched }) => el("details", { className: "request" },
+    el("summary", {}, el("code", {}, el("b", { className: status < 400 ? "soft" : "failed" }, status), ` ${method} ${path}`),
+      batched && el("span", { className: "soft" }, " in a batch")),
+    step ? drawSides(trajectory.steps[step - 1]) : el("p", { className: "soft" }, "It reached no tool, and changed nothing."));
+  const byItself = made.filter((request) => request.background);
+  return el("div", { className: "requests", id: `requests-${number}` }, made.filter((request) => !request.background).map(draw),
+    byItself.length > 0 && [el("div", { className: "soft" }, number ? "Then the server, by itself:" : "The server, as it started:"), ...byItself.map(draw)]);
 }
 
 // The message of a call that broke the schema doesn't say how. Its advice does.

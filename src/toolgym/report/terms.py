@@ -13,6 +13,7 @@ CAUSES = {
     "repeated_failed_call": "It sent a refused call again, unchanged.",
     "call_written_as_text": "It wrote a tool call as text or in its reasoning. Suspect its server's chat template.",
     "unreadable_call": "It wrote a tool call that its provider could not read.",
+    "server_at_fault": "Its MCP server made a wrong change by itself, or a request that toolgym doesn't serve.",
     "unfinished": "Some of the request was left undone.",
     "wrong_entity": "It acted on the wrong thing, or on one that doesn't exist.",
     "wrong_time": "It set the wrong date, time or length.",

@@ -9,13 +9,18 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from starlette.responses import Response
+
 from toolgym.core.seat import Seat
 from toolgym.core.session import Session
 from toolgym.errors import ToolgymError
 from toolgym.server.backlog import Backlog
+from toolgym.server.rest_request import RestRequest
 from toolgym.system.http import BadJson, decode
 
 T = TypeVar("T")
+# Is given each REST request, and a function that answers it.
+Watcher = Callable[[RestRequest, Callable[[], Awaitable[Response]]], Awaitable[Response]]
 WHY_GONE = "It may have been ended, left idle too long or grown too large, or the server may have restarted."
 # Started as needed. asyncio's own pool has a few threads for each core, which a few slow sessions would fill.
 _THREADS = ThreadPoolExecutor(10_000, "toolgym-session")
@@ -119,11 +124,12 @@ class HostedSession:
 class AgentEndpoint:
     """Gives an agent one seat, behind a URL and a token that reveal nothing of its session."""
 
-    __slots__ = ("__weakref__", "hosted", "key", "seat", "token")
+    __slots__ = ("__weakref__", "hosted", "key", "seat", "token", "watcher")
 
     def __init__(self, key: str, token: str, seat: Callable[[], Seat], hosted: HostedSession | None) -> None:
         self.key, self.token = key, token
         self.seat, self.hosted = seat, hosted
+        self.watcher: Watcher | None = None
 
     @property
     def rest_path(self) -> str:

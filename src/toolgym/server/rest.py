@@ -100,7 +100,7 @@ class RestApi:
                     problem = f"The replies to this batch already take {_MOST_BATCH_REPLY_BYTES >> 20} MB."
                     raise ToolError(400, "responseTooLarge", f"{problem} This call was not made.")
                 path = self._resolved(part.request.path.removeprefix(endpoint.rest_path))
-                response = await self._call(replace(part.request, path=path).plain(), endpoint)
+                response = await self._call(replace(part.request, path=path, batched=True).plain(), endpoint)
             except _REFUSALS as error:
                 response = self._refusal(error)
             answers.append((part, response))
@@ -113,6 +113,15 @@ class RestApi:
         return f"/{path}" if f"/{path}".startswith(tuple(self._prefixes.values())) else path
 
     async def _call(self, request: RestRequest, endpoint: AgentEndpoint) -> Response:
+        async def answer() -> Response:
+            try:
+                return await self._call_tool(request, endpoint)
+            except _REFUSALS as error:
+                return self._refusal(error)
+
+        return await (endpoint.watcher(request, answer) if endpoint.watcher else answer())
+
+    async def _call_tool(self, request: RestRequest, endpoint: AgentEndpoint) -> Response:
         if request.method == "POST" and request.path.startswith("tools/"):
             name, text = unquote(request.path.removeprefix("tools/")), request.body.decode(errors="replace")
             result = await endpoint.use(lambda seat: seat.call(name, text), (name, text))

@@ -26,6 +26,7 @@ class RestRequest:
     query: list[tuple[str, str]]
     headers: Headers
     body: bytes
+    batched: bool = False
 
     def plain(self, limit: int = MAX_BODY_BYTES) -> "RestRequest":
         """Returns the request with its body inflated, and with the method that it stands for."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 KEPT_OUTPUT_BYTES = 64 << 10
+_WARDEN = (sys.executable, "-I", "-S", str(Path(__file__).with_name("warden.py")))
 
 
 class Tail:
@@ -40,19 +41,42 @@ class ShellCommand:
         pipe = subprocess.PIPE
         options: dict[str, Any] = {"env": variables, "stdout": pipe, "stderr": pipe, "bufsize": 0}
         if os.name == "posix":
-            warden = [sys.executable, "-I", "-S", str(Path(__file__).with_name("warden.py")), command]
-            self.process = subprocess.Popen(warden, stdin=pipe, start_new_session=True, **options)
+            self.process = subprocess.Popen([*_WARDEN, command], stdin=pipe, start_new_session=True, **options)
         else:
             self.process = subprocess.Popen(command, shell=True, stdin=subprocess.DEVNULL, **options)
         self.output, self.complaints = Tail(self.process.stdout), Tail(self.process.stderr)
 
     def stop(self) -> None:
-        if lifeline := self.process.stdin:
-            with suppress(OSError, ValueError), lifeline:
-                lifeline.write(b"\n")  # closing would not do, if a fork of this process holds the pipe too
+        _stop(self.process, self.process.stdin)
+
+
+class PipedCommand:
+    """Runs a command as ShellCommand does, but leaves its three pipes to the caller."""
+
+    def __init__(self, command: str, variables: Mapping[str, str]) -> None:
+        pipe = subprocess.PIPE
+        options: dict[str, Any] = {"env": variables, "stdin": pipe, "stdout": pipe, "stderr": pipe}
+        self._lifeline: IO[bytes] | None = None
+        if os.name == "posix":
+            watched, held = os.pipe()
+            self._lifeline = os.fdopen(held, "wb", buffering=0)
+            with os.fdopen(watched, "rb"):
+                warden = [*_WARDEN, command, str(watched)]
+                self.process = subprocess.Popen(warden, pass_fds=[watched], start_new_session=True, **options)
         else:
-            self.process.kill()
-        self.process.wait()
+            self.process = subprocess.Popen(command, shell=True, **options)
+
+    def stop(self) -> None:
+        _stop(self.process, self._lifeline)
+
+
+def _stop(process: "subprocess.Popen[bytes]", lifeline: IO[bytes] | None) -> None:
+    if lifeline:
+        with suppress(OSError, ValueError), lifeline:
+            lifeline.write(b"\n")  # closing would not do, if a fork of this process holds the pipe too
+    else:
+        process.kill()
+    process.wait()
 
 
 def kill(process: "subprocess.Popen[bytes]") -> None:

@@ -1,4 +1,6 @@
-"""Runs a shell command, and kills all that it started once it exits, or once standard input speaks or ends.
+"""Runs a shell command, and kills all that it started once it exits, or once its lifeline speaks or ends.
+
+The lifeline is standard input, or else the descriptor given after the command, which then gets standard input.
 
 This is a program of its own, so that it outlasts a parent that is killed. It imports nothing of toolgym's.
 """
@@ -15,10 +17,12 @@ from pathlib import Path
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def main(command: str) -> int:
+def main(command: str, lifeline: int = 0) -> int:
     if sys.platform == "linux":  # orphans then become our children, even those that left the command's group
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    shell = subprocess.Popen(command, shell=True, stdin=subprocess.DEVNULL, start_new_session=True)
+    shell = subprocess.Popen(
+        command, shell=True, stdin=None if lifeline else subprocess.DEVNULL, start_new_session=True
+    )
 
     def kill_group(*_: object) -> None:
         with suppress(ProcessLookupError, PermissionError):
@@ -26,7 +30,7 @@ def main(command: str) -> int:
 
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(number, kill_group)
-    threading.Thread(target=lambda: kill_group(os.read(0, 1)), daemon=True).start()
+    threading.Thread(target=lambda: kill_group(os.read(lifeline, 1)), daemon=True).start()
     while (ended := os.wait())[0] != shell.pid:
         pass
     kill_group()
@@ -54,4 +58,4 @@ def _kill(child: int) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(sys.argv[1], *map(int, sys.argv[2:])))

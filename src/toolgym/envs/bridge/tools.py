@@ -1,6 +1,5 @@
 """Turns a server's tools into toolgym's."""
 
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import json
 
 from toolgym.core.document import Document
-from toolgym.core.foreign_schema import portable
+from toolgym.core.foreign_schema import portable, portable_name
 from toolgym.core.schema import Schema, typed
 from toolgym.core.tool import Arguments, Context, Tool
 from toolgym.errors import ToolError, clip, suggestion
@@ -50,7 +49,7 @@ def bridged(listed: ListedTool, read_only: list[str]) -> BridgedTool:
     def run(context: Context[Any], arguments: dict[str, Any]) -> object:
         return result_of(context.state.call(Call(listed.name, arguments)))
 
-    name = re.sub(r"[^A-Za-z0-9_-]", "_", listed.name)[:64] or "_"
+    name = portable_name(listed.name)
     hints = listed.annotations or {}
     reads = hints.get("readOnlyHint") is True or bool({name, listed.name} & set(read_only))
     description = (listed.description or "").strip()

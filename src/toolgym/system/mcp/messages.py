@@ -48,7 +48,9 @@ def describe_exit(status: int | None, log: str) -> str:
         how = f"was killed by signal {-status} ({signal.strsignal(-status)})"
     else:
         how = f"exited with status {status}"
+    return f"{how}, saying: {text}" if (text := end_of(log)) else how
+
+
+def end_of(log: str) -> str:
     text = " ".join(log.split())
-    if len(text) > _LAST_WORDS:
-        text = "..." + text[-_LAST_WORDS:]
-    return f"{how}, saying: {text}" if text else how
+    return "..." + text[-_LAST_WORDS:] if len(text) > _LAST_WORDS else text

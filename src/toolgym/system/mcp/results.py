@@ -52,6 +52,16 @@ def result_of(result: CallResult) -> Any:
     return without_base64(whole)
 
 
+def text_of(result: CallResult) -> str:
+    """Returns what a host would show a model, or raises the ToolError that holds it."""
+    if result.isError:
+        raise _failure(result)
+    said = _unstructured(result.content or [])
+    parts = [said["text"] or result.structuredContent, *said.get("attachments", ())]
+    shown = without_base64([part for part in parts if part is not None])
+    return "\n".join(part if isinstance(part, str) else json.encode(part).decode() for part in shown)
+
+
 def data_of(result: CallResult) -> Any:
     """Returns what a check compares: the structured content alone, if there is any, and nothing shortened."""
     if result.isError:

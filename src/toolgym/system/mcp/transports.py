@@ -17,7 +17,7 @@ from msgspec import json
 from pydantic import TypeAdapter
 
 from toolgym.errors import clip
-from toolgym.system.mcp.messages import MAX_REPLY_BYTES, ServerFault, describe_exit
+from toolgym.system.mcp.messages import MAX_REPLY_BYTES, ServerFault, describe_exit, end_of
 from toolgym.system.processes import Tail
 from toolgym.system.threads import in_daemon_thread
 
@@ -34,6 +34,7 @@ class Stdio(ObjectSendStream[SessionMessage]):
     def __init__(self, process: Any, stop: Callable[[], None], *, ignore_noise: bool) -> None:
         self._process, self._stop, self._ignore_noise = process, stop, ignore_noise
         self._log, self._last_id = Tail(process.stderr), None
+        self.noise = b""  # the latest line that was passed over
         self._exit = in_daemon_thread(process.wait)
         self._exit.add_done_callback(lambda _: stop())  # or its children would hold the pipe open
 
@@ -54,6 +55,10 @@ class Stdio(ObjectSendStream[SessionMessage]):
         with suppress(OSError):
             self._process.stdin.close()
 
+    def last_words(self) -> str:
+        """Returns the end of what the process printed apart from MCP. Call it once the process has ended."""
+        return end_of(f"{self.noise.decode(errors='replace')} {self._log.text()}")
+
     async def _incoming(self) -> AsyncIterator[SessionMessage]:
         while True:
             yield await anyio.to_thread.run_sync(self._read, abandon_on_cancel=True)
@@ -67,7 +72,9 @@ class Stdio(ObjectSendStream[SessionMessage]):
                 message |= {"id": message.get("id") or self._last_id, "error": {"code": 0, "message": ""} | error}
             if message.get("id") is not None:  # we have no use for notifications
                 return for_sdk(message)
-            if line.strip() and not message and not self._ignore_noise:
+            if line.strip() and not message:
+                self.noise = line
+            if self.noise and not self._ignore_noise:
                 raise ServerFault(
                     f"printed {clip(line.decode(errors='replace').strip())!r} on standard output, which is for MCP "
                     "alone. Have it log to standard error, or set `ignoreNoise: true`"
