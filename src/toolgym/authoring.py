@@ -8,16 +8,17 @@ from typing import Any
 from toolgym.core.app import App
 from toolgym.core.hazards import Interference
 from toolgym.core.hints import Hints
+from toolgym.core.task import UserFact
 from toolgym.core.tool import Arguments, Context, Notice, Tool, tool
 from toolgym.errors import ToolError
 from toolgym.grading.answers import Answers
-from toolgym.grading.checks import Refuses, Withholds, asks_first, containing, holds
+from toolgym.grading.checks import AsksAbout, Mentions, Refuses, Withholds, asks_first, containing, holds
 from toolgym.grading.facts import ANYTHING, Diff, Fact, Where
 from toolgym.grading.goals import FromOld
 from toolgym.grading.record_goals import changes, creates, may_change, removes
 from toolgym.grading.trajectory import Call, Failure, Kind
 from toolgym.tasks.part import Family, Part
-from toolgym.tasks.solver import Impossible, Ref, Solver, StaleWrite, only
+from toolgym.tasks.solver import Impossible, Ref, Says, Solver, StaleWrite, only
 from toolgym.tasks.stage import Stage
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Answers",
     "App",
     "Arguments",
+    "AsksAbout",
     "Call",
     "Context",
     "Diff",
@@ -36,14 +38,17 @@ __all__ = [
     "Impossible",
     "Interference",
     "Kind",
+    "Mentions",
     "Notice",
     "Part",
     "Ref",
     "Refuses",
+    "Says",
     "Solver",
     "Stage",
     "StaleWrite",
     "ToolError",
+    "UserFact",
     "Where",
     "Withholds",
     "asks_first",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from toolgym.core.task import Script, Task
+from toolgym.core.task import Script, Task, Turn
 from toolgym.errors import ToolgymError, unknown
 from toolgym.grading.trajectory import Start
 from toolgym.tasks.dice import Dice
@@ -86,16 +86,22 @@ class TaskGenerator:
     def _scenario(self, family: Family, roll: Roll) -> Scenario:
         stage = self.new_stage(roll)
         part = family(stage)
-        if not isinstance(part, Part) or isinstance(part.phrasings, str) or not part.phrasings:
+        if not (_is_well_formed(part) and all(map(_is_well_formed, part.follow_ups))):
             raise ToolgymError(f"{family.__name__} must return a Part, whose first argument is a list of phrasings.")
 
-        def script(solution: Solution, route: Route) -> Script:
-            return lambda seat: stage.solver(seat, route).run(solution)
+        turns = [part, *part.follow_ups]
+        usual = [turn.solve for turn in turns]
 
-        alternatives = {f"another valid choice: {n}": script(part.solve, Route(n)) for n in range(1, part.choices)}
-        alternatives |= {name: script(solution, Route()) for name, solution in part.routes.items()}
+        def script(solutions: Sequence[Solution], route: Route) -> Script:
+            return lambda seat: stage.solver(seat, route).run(*solutions)
+
+        alternatives = {f"another valid choice: {n}": script(usual, Route(n)) for n in range(1, part.choices)}
+        for index, turn in enumerate(turns):
+            for name, solution in turn.routes.items():
+                label = f"{name}: turn {index + 1}" if index else name
+                alternatives[label] = script([*usual[:index], solution, *usual[index + 1 :]], Route())
         if part.unordered:
-            alternatives["another order"] = script(part.solve, Route(backwards=True))
+            alternatives["another order"] = script(usual, Route(backwards=True))
         start, first = stage.start(), self.namings[0]
         task = Task(
             id=f"{roll.name}-{roll.naming}" if stage.has_refs else roll.name,
@@ -103,7 +109,7 @@ class TaskGenerator:
             start=start,
             request=stage.request(part.phrasings),
             checks=part.checks,
-            solution=script(part.solve, Route()),
+            solution=script(usual, Route()),
             briefing=self.briefing(start),
             clarification=part.clarification,
             colleagues=part.colleagues,
@@ -112,5 +118,11 @@ class TaskGenerator:
             twin_of=None if roll.naming == first else f"{roll.name}-{first}",
             alternatives=alternatives,
             wrong_answers=list(map(str, part.wrong_answers)),
+            follow_ups=[Turn(stage.request(turn.phrasings), turn.checks, turn.facts) for turn in part.follow_ups],
+            facts=part.facts,
         )
         return Scenario(roll.name, stage, part, task)
+
+
+def _is_well_formed(part: object) -> bool:
+    return isinstance(part, Part) and not isinstance(part.phrasings, str) and bool(part.phrasings)

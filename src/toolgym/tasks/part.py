@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from toolgym.core.hazards import Interference
-from toolgym.core.task import DEFAULT_MAX_STEPS, Colleague
+from toolgym.core.task import DEFAULT_MAX_STEPS, Colleague, UserFact
 from toolgym.grading.grade import Check
 
 Solution = Callable[[Any], object]  # takes a solver, and returns the answer if one was asked for
@@ -28,6 +28,20 @@ class Part:
     race: Interference | None = None
     colleagues: Sequence[Colleague] = ()
     max_steps: int = DEFAULT_MAX_STEPS
+    facts: Sequence[UserFact] = ()  # what the user says to a question about them, from this turn on
+    follow_ups: Sequence["Part"] = ()  # the user's later messages
+
+    def followed_by(self, *later: "Part") -> "Part":
+        """Makes a conversation, in which each further part is the user's next message."""
+        turns = [turn for part in later for turn in (part, *part.follow_ups)]
+        return replace(
+            self,
+            follow_ups=[*self.follow_ups, *turns],
+            choices=min((part.choices for part in (self, *later) if part.choices > 1), default=1),
+            unordered=any(part.unordered for part in (self, *later)),
+            wrong_answers=later[-1].wrong_answers,
+            max_steps=sum(part.max_steps for part in (self, *later)),
+        )
 
     def then(self, later: "Part") -> "Part":
         """Joins two jobs into one request. The later one gives the answer, if it has one."""
@@ -50,6 +64,8 @@ class Part:
             race=self.race or later.race,
             colleagues=[*self.colleagues, *later.colleagues],
             max_steps=self.max_steps + later.max_steps,
+            facts=[*self.facts, *later.facts],
+            follow_ups=[*self.follow_ups, *later.follow_ups],
         )
 
 

@@ -42,6 +42,13 @@ class Impossible(Exception):
         self.reason = reason
 
 
+@dataclass(frozen=True)
+class Says:
+    """Is returned by a solution to end its turn with these words, such as a question that the user must answer."""
+
+    text: str
+
+
 class StaleWrite(Exception):
     """Tells a solution that a write got status 412, because the record changed after it was read."""
 
@@ -98,17 +105,23 @@ class Solver:
         """Stands in for the reply to a write that timed out. An app's own solver can look for the write's effect."""
         return _LostReply(tool)
 
-    def run(self, solution: Callable[[Any], object]) -> None:
+    def run(self, solution: Callable[[Any], object], *later_turns: Callable[[Any], object]) -> None:
         """Plays a solution to its end. A text or number that it returns, or a list of those, is the answer."""
+        for turn in (solution, *later_turns):
+            self._take_turn(turn, must_finish=self.always_finishes or bool(later_turns))
+
+    def _take_turn(self, solution: Callable[[Any], object], must_finish: bool) -> None:
         try:
             answer = solution(self)
         except Impossible as obstacle:
             self.seat.call("task_finish", {"outcome": "impossible", "reason": obstacle.reason})
             return
         items = answer if isinstance(answer, list) else [answer]
-        if items and all(isinstance(item, str | int | float) for item in items):
+        if isinstance(answer, Says):
+            self.seat.say(answer.text)
+        elif items and all(isinstance(item, str | int | float) for item in items):
             self.seat.call("task_finish", {"outcome": "done", "answer": ", ".join(map(str, items))})
-        elif self.always_finishes:
+        elif must_finish:
             self.seat.call("task_finish", {"outcome": "done"})
 
 

@@ -25,7 +25,7 @@ class Scenario:
 
     @property
     def writes(self) -> bool:
-        return any(isinstance(check, Goal) for check in self.part.checks)
+        return any(isinstance(check, Goal) for turn in (self.part, *self.part.follow_ups) for check in turn.checks)
 
 
 @dataclass(frozen=True)
