@@ -17,9 +17,8 @@ _WORDS = {
     "seats": "seat",
     "settings": "setting",
     "descriptions": "description of",
-    "base_url": "base URL",
-    "judge_base_url": "judge's base URL",
 }
+_ACRONYMS = ("url", "mcp")
 _SHOWN, _LEAD_IN = 120, 30  # characters of a value, and of those before the place where two long ones part
 
 
@@ -55,7 +54,8 @@ def _worded(path: _Path, before: Any, after: Any) -> Difference:
     alike = len(commonprefix(texts))  # noqa: RUF071 (these are texts, not paths)
     start = max(0, alike - _LEAD_IN) if max(map(len, texts)) > _SHOWN else 0
     first, second = (clip(f"...{text[start:]}" if start else text, _SHOWN) for text in texts)
-    return Difference(f"{_WORDS.get(field, field.replace('_', ' '))} {'.'.join(keys)}".strip(), first, second)
+    name = _WORDS.get(field) or " ".join(word.upper() if word in _ACRONYMS else word for word in field.split("_"))
+    return Difference(f"{name} {'.'.join(keys)}".strip(), first, second)
 
 
 def _in_words(value: Any) -> str:
