@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schemas/calendar.json
 world: ../own-tasks/world.yaml
 tasks:
   - id: changed-mind

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schemas/calendar.json
 world: world.yaml
 tasks:
   - id: book-lunch

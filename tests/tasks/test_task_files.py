@@ -40,7 +40,7 @@ def test_the_example_tasks_are_proven_and_can_be_evaluated(tmp_path):
         ("{number: 5}", "{text: {}}", r":54: .*give the answer, or a test"),
         ("{number: 5}", "{text: {equals: {a: b}}}", r":54: .*expected plain text"),
         ("{number: 5}", "{list: [a, {contains: b}]}", r":54: .*list\[1\]: expected plain text"),
-        ("{title: Budget review,", "{title: {contains: Budget},", r":23: .*title: expected plain text"),
+        ("{title: Budget review,", "{title: {contain: Budget},", r":23: .*Did you mean 'contains'"),
         ("refuses: permission_denied", "refuses: busy", r"permission_denied"),
         ("- directory_search: {}", "- search_directory: {}", r":9: .*Did you mean 'directory_search'"),
         ("${2.items.0.id}", "${3.items.0.id}", r"must name an earlier step"),

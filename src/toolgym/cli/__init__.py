@@ -11,7 +11,7 @@ from pathlib import Path
 
 import typer
 
-from toolgym.cli import check, compare, evaluate, export, init, mcp, play, replay, report, serve, tasks, world
+from toolgym.cli import check, compare, draft, evaluate, export, init, mcp, play, replay, report, serve, tasks, world
 from toolgym.errors import ToolgymError, clip
 from toolgym.system.secrets import redacted
 from toolgym.system.terminal import escape_controls
@@ -28,6 +28,7 @@ for command in (report.report, compare.compare, replay.replay, export.export, pl
     app.command()(command)
 app.command()(init.init)
 app.command()(check.check)
+tasks.app.command()(draft.draft)
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(world.app, name="world")
 

@@ -93,7 +93,7 @@ def output(
         return
     if source is not None and path.resolve() == source.resolve():
         raise ToolgymError(f"That would overwrite {source}. Choose another {option}.")
-    if _is_database(path):
+    if is_database(path):
         raise ToolgymError(f"That would overwrite {path}, which is a run or another database. Choose another {option}.")
     if not path.name or path.is_dir():
         raise ToolgymError(f"{path} is a folder. Give {option} a file's name.")
@@ -118,7 +118,7 @@ def _as_text(stream: BinaryIO) -> TextIO:
     return Terminal(stream, "utf-8") if stream.isatty() else TextIOWrapper(stream, "utf-8", newline="")
 
 
-def _is_database(path: Path) -> bool:
+def is_database(path: Path) -> bool:
     if not path.is_file():
         return False
     with suppress(OSError), path.open("rb") as file:

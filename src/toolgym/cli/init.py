@@ -13,6 +13,7 @@ from toolgym.errors import ToolgymError
 from toolgym.system.terminal import escape_controls
 
 _NAMES = ("environment.py", "tasks.yaml", "test_environment.py")
+_SCHEMA = "tasks.schema.json"
 _NEXT = """Wrote {names} in {folder}. Next:
   toolgym check {folder}
   toolgym play --env {folder} --task close-printer
@@ -24,9 +25,10 @@ def init(
     as_json: AsJson = False,
 ) -> None:
     """Write a small working environment in Python, with tasks and a test, to make your own."""
-    from toolgym.loading.registry import is_path
+    from toolgym.loading.registry import PROGRAM, is_path, load_environment
+    from toolgym.loading.schema import schema_text
 
-    for name in _NAMES:
+    for name in (*_NAMES, _SCHEMA):
         if os.path.lexists(folder / name):
             raise ToolgymError(f"{folder / name} exists already, and nothing was written. Choose another folder.")
     try:
@@ -34,10 +36,12 @@ def init(
         for name in _NAMES:
             with (folder / name).open("xb") as file:
                 file.write((files("toolgym.cli") / "template" / name).read_bytes())
+        with (folder / _SCHEMA).open("x", encoding="utf-8") as schema:
+            schema.write(schema_text(load_environment(str(folder / PROGRAM))))
     except OSError as error:
         raise ToolgymError(f"Cannot write in {folder}: {error.strerror}. Choose another folder.") from None
     if as_json:
-        print_json({"folder": str(folder), "files": _NAMES})
+        print_json({"folder": str(folder), "files": _NAMES, "schema": _SCHEMA})
     else:
         spelt = str(folder) if is_path(str(folder)) else f"./{folder}"  # a built-in name would win over the folder's
-        print(escape_controls(_NEXT.format(names=", ".join(_NAMES), folder=shlex.quote(spelt))))
+        print(escape_controls(_NEXT.format(names=", ".join((*_NAMES, _SCHEMA)), folder=shlex.quote(spelt))))

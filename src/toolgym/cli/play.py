@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from toolgym.core.task import Task
     from toolgym.grading.trajectory import Start
 
-_DEFAULT_SESSION = Path(".toolgym/play.json")
+DEFAULT_SESSION = Path(".toolgym/play.json")
 _HOW = """Call a tool:         {play} TOOL '{{"name": "value"}}'
 List the tools:      {play} --tools
 See one's arguments: {play} --tools TOOL
@@ -29,7 +29,7 @@ Reply to the user:   {play} --say TEXT"""
 _INSTEAD = "`play` makes the earlier calls again each time; `toolgym mcp` and `toolgym serve` keep an episode open."
 
 
-class _SavedPlay(Struct):
+class SavedPlay(Struct):
     task: str | None
     suite: str | None
     world: str | None
@@ -53,7 +53,7 @@ def play(
     tools: Annotated[bool, typer.Option("--tools", help="List the tools, or describe the one named.")] = False,
     session: Annotated[
         Path, typer.Option(envvar="TOOLGYM_SESSION", help="The file that keeps the episode.")
-    ] = _DEFAULT_SESSION,
+    ] = DEFAULT_SESSION,
     as_json: AsJson = False,
 ) -> None:
     """Play one episode from the shell, a call at a time. With no arguments, show where it stands."""
@@ -64,9 +64,9 @@ def play(
     if tool and say is not None:
         raise ToolgymError("Call a tool or give --say, one at a time.")
     task = f"seed-{seed}" if seed is not None else task
-    saved = _SavedPlay(task, suite and anchored(suite), str(world.resolve()) if world else None)
+    saved = SavedPlay(task, suite and anchored(suite), str(world.resolve()) if world else None)
     if not (task or world or free) and session.exists():
-        stored = _load(session)
+        stored = load_play(session)
         saved = stored if saved.suite in (None, stored.suite) else saved
     with closing(_replayed(saved)) as episode:
         if tools:
@@ -80,7 +80,7 @@ def play(
         elif as_json:
             print_json({"prompt": episode.prompt, **_progress(episode)})
         else:
-            option = "" if session == _DEFAULT_SESSION else f" --session {shlex.quote(str(session))}"
+            option = "" if session == DEFAULT_SESSION else f" --session {shlex.quote(str(session))}"
             _say(f"{episode.prompt}\n\n{_HOW.format(play='toolgym play' + option)}".lstrip())
     with output(session) as stream:
         stream.write(json.encode(saved).decode())
@@ -88,7 +88,7 @@ def play(
         print(verdict(episode.grade))
 
 
-def _origin(saved: _SavedPlay) -> "tuple[Environment, Task | Start]":
+def origin_of(saved: SavedPlay) -> "tuple[Environment, Task | Start]":
     from toolgym.loading.files import read_document
     from toolgym.loading.registry import DEFAULT_ENVIRONMENT, environment_names, is_path, load_environment, load_suite
 
@@ -100,10 +100,10 @@ def _origin(saved: _SavedPlay) -> "tuple[Environment, Task | Start]":
     return environment, environment.load_world(read_document(world)) if world else environment.free_play()
 
 
-def _replayed(saved: _SavedPlay) -> "Episode":
+def _replayed(saved: SavedPlay) -> "Episode":
     from toolgym.core.episode import Episode
 
-    environment, origin = _origin(saved)
+    environment, origin = origin_of(saved)
     if not environment.lifecycle.replayable:
         raise ToolgymError(f"The environment '{environment.name}' cannot be replayed exactly. {_INSTEAD}")
     episode = Episode(environment, origin)
@@ -144,9 +144,9 @@ def _progress(episode: "Episode") -> dict[str, object]:
     return {"steps": episode.step_count, "done": episode.done, "grade": to_builtins(episode.grade)}
 
 
-def _load(session: Path) -> _SavedPlay:
+def load_play(session: Path) -> SavedPlay:
     try:
-        return json.decode(session.read_bytes(), type=_SavedPlay)
+        return json.decode(session.read_bytes(), type=SavedPlay)
     except (OSError, DecodeError):
         raise ToolgymError(f"{session} holds no episode. Start one with --task, --seed, --world or --free.") from None
 

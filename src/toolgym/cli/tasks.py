@@ -1,9 +1,10 @@
-"""Defines `toolgym tasks list`, `show` and `check`."""
+"""Defines `toolgym tasks list`, `show`, `check` and `schema`."""
 
 import dataclasses
+import sys
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,12 +12,14 @@ import typer
 
 from toolgym.cli.common import (
     AsJson,
+    EnvironmentName,
     Families,
     Strict,
     SuiteName,
     TaskWorld,
     Variants,
     names,
+    output,
     print_json,
     reserve_stdout,
 )
@@ -27,7 +30,7 @@ if TYPE_CHECKING:
     from toolgym.core.environment import Environment
     from toolgym.core.task import Task
 
-app = typer.Typer(help="See and prove tasks.", no_args_is_help=True)
+app = typer.Typer(help="See, prove and draft tasks.", no_args_is_help=True)
 Seeds = Annotated[int | None, typer.Option(min=1, metavar="N", help="The generated tasks of seeds 0 to N-1 instead.")]
 
 
@@ -159,6 +162,21 @@ def check(
         say(out, f"{len(proofs):,} tasks checked, {len(problems):,} problems.", "bold")
     if problems:
         raise typer.Exit(1)
+
+
+@app.command()
+def schema(
+    environment: EnvironmentName = "calendar",
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it here, and not to standard output.")] = None,
+) -> None:
+    """Print the JSON Schema of this environment's task files, for an editor."""
+    from toolgym.loading.registry import load_environment
+    from toolgym.loading.schema import schema_text
+
+    with redirect_stdout(sys.stderr):  # a user's own code may print
+        text = schema_text(load_environment(environment))
+    with output(out) as stream:
+        stream.write(text)
 
 
 def find_task(task_id: str, suite: str | None, world: Path | None = None) -> "tuple[Environment, Task]":

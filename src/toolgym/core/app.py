@@ -88,6 +88,10 @@ class App(Generic[StateT]):
                 if tool.name == step.tool and tool.deletes:
                     yield Blocked(number, Diff(named_in(step, records_in(tool.deletes, ending.baseline)), []), True)
 
+    def only_looks(self, step: Step) -> bool:
+        """Says whether a write was just a way to look about, as opening a page is. It may come before a question."""
+        return False
+
     def near_misses(self, state: StateT, user: str, call: Call) -> Mutants:
         """Gives mistakes that the proof makes in place of one write. With none, it makes them from the schema."""
         return ()

@@ -2,20 +2,23 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, tzinfo
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from toolgym.core.app import App, CheckParser
-from toolgym.core.document import Document
+from toolgym.core.document import Document, Section
 from toolgym.core.hints import Hints, IdUse, ids_in
 from toolgym.core.joined_apps import joined
 from toolgym.core.task import Script, Suite, Suites, Task
 from toolgym.core.tool import Tool
 from toolgym.errors import ToolError, ToolgymError
+from toolgym.grading.grade import Ending
 from toolgym.grading.trajectory import Kind, Start, Step
 
 Strays = Iterable[tuple[str, Script]]  # changes that nobody asked for, each with a name
+Drafted = dict[str, Any] | str  # a check as a task file has it, or what a person must do where there is none
 
 
 class Cheat(NamedTuple):
@@ -77,6 +80,16 @@ class GoogleApi:
 
 
 @dataclass(frozen=True, kw_only=True)
+class TaskFiles:
+    """Holds what only the reading and the drafting of task files need to know."""
+
+    user_of: Callable[[Start], tuple[str, tzinfo]] = lambda start: (start.user, UTC)  # their name and their zone
+    at_time: Callable[[Start, int], Start] = lambda start, now: replace(start, now=now)
+    draft: Callable[[Ending], Iterable[Drafted]] | None = None  # the default suits collections of plain records
+    own_file: type[Section] | None = None  # the shape of a file that holds both the environment and its tasks
+
+
+@dataclass(frozen=True, kw_only=True)
 class Serving:
     """Holds what only a server or its clients need to know."""
 
@@ -105,6 +118,7 @@ class Environment:
     checks: Mapping[str, CheckParser] = field(default_factory=dict)  # for task files, and on the state of all apps
     worlds: Worlds | None = None
     serving: Serving = Serving()
+    task_files: TaskFiles = TaskFiles()
     stray_changes: Callable[[Any, str], Strays] | None = None  # from a state and a user, for the proof
     cheats: Callable[[Task, Sequence[Step]], Iterable[Cheat]] = lambda task, steps: ()  # given the solution's steps
     # Given a step of an earlier release's run and its replay: whether a correction explains how their results differ.

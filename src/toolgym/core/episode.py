@@ -376,7 +376,7 @@ class Episode:
             raise ToolError(403, "quotaExceeded", limits, "Start a new episode.")
         exposed = exposed and bool(self._hazards) and user == self.start.user
         if exposed:
-            self._faults.before_call(tool.writes)
+            self._faults.before_call(tool.name, tool.writes)
             if tool.writes and self._race_is_due:
                 self._meet_race(tool, arguments)
         reply = self._run(tool, user, arguments)
@@ -384,7 +384,7 @@ class Episode:
             self._writes += 1
             self._bytes_written += size
             if exposed:
-                self._faults.after_write()
+                self._faults.after_write(tool.name)
         return reply
 
     def _run(self, tool: Tool, user: str, arguments: object) -> Reply:
@@ -451,7 +451,9 @@ class Episode:
                         self._run(tool, hazard.user, tool.parse(json.encode(call.arguments)))
                     except ToolError as error:
                         self.crash = f"The task's own call to {call.tool} as {hazard.user} failed: {error}"
-                self._grade_from(replace(self._turn_start, state=self.state))
+                lifecycle = self.environment.lifecycle
+                snapshot = lifecycle.snapshot if isinstance(lifecycle, PerEpisode) else None
+                self._grade_from(replace(self._turn_start, state=snapshot(self.state) if snapshot else self.state))
 
     def _let_colleagues_move(self, task: Task) -> None:
         self._colleagues_moving = True

@@ -1,6 +1,6 @@
 """Hazards go wrong around the agent. Each fires at a counted call, so a replay meets it at the same place."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -41,6 +41,12 @@ class Fault(Struct, frozen=True, forbid_unknown_fields=True):
                 return ToolError(504, "backendError", "The request timed out.", advice)
 
 
+class ToolFault(Fault, frozen=True, kw_only=True):
+    """Counts and fails only one tool's calls. A new field in `Fault` would change every stored fingerprint."""
+
+    tool: str
+
+
 class Interference(Struct, frozen=True):
     """Holds calls that someone else makes: before the episode, or just ahead of the agent's write (see race.py).
 
@@ -63,20 +69,29 @@ class FaultCounter(Struct):
     calls_tried: int = 0
     writes_tried: int = 0
     writes_landed: int = 0
+    # By tool. Each count makes a new dict, because a fork copies the counter shallowly.
+    tried: Mapping[str, int] = {}
+    landed: Mapping[str, int] = {}
 
-    def before_call(self, writes: bool) -> None:
+    def before_call(self, tool: str, writes: bool) -> None:
         self.calls_tried += 1
         self.writes_tried += writes
+        self.tried = {**self.tried, tool: self.tried.get(tool, 0) + 1}
         counts = {"call": self.calls_tried, "write": self.writes_tried if writes else 0}
         for fault in self.faults:
-            if fault.kind != "lost_reply" and fault.covers(counts[fault.on]):
+            if fault.kind != "lost_reply" and _is_due(fault, counts[fault.on], tool, self.tried):
                 raise fault.error()
 
-    def after_write(self) -> None:
+    def after_write(self, tool: str) -> None:
         self.writes_landed += 1
+        self.landed = {**self.landed, tool: self.landed.get(tool, 0) + 1}
         for fault in self.faults:
-            if fault.kind == "lost_reply" and fault.covers(self.writes_landed):
+            if fault.kind == "lost_reply" and _is_due(fault, self.writes_landed, tool, self.landed):
                 raise fault.error()
+
+
+def _is_due(fault: Fault, count: int, tool: str, by_tool: Mapping[str, int]) -> bool:
+    return fault.tool == tool and fault.covers(by_tool[tool]) if isinstance(fault, ToolFault) else fault.covers(count)
 
 
 def has_race(hazards: Sequence[Hazard]) -> bool:

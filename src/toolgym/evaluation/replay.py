@@ -52,7 +52,7 @@ def replay(run: RunReader) -> Replay:
             skipped += 1
             continue
         task = tasks.get(outcome.task_id) or environment.suites.task(outcome.task_id)
-        fresh = _play_again(environment, task, record.detail, words=run.info.config.words)
+        fresh = play_again(environment, task, record.detail, words=run.info.config.words).trajectory()
         episodes, steps = episodes + 1, steps + len(log.calls if log else stored.steps)
         passed += bool(fresh.grade and fresh.grade.passed)
         if is_older:
@@ -69,7 +69,7 @@ def replay(run: RunReader) -> Replay:
     return Replay(episodes, steps, passed, skipped, divergences, corrected, corrected_results)
 
 
-def _play_again(environment: Environment, task: Task, detail: Detail, *, words: bool) -> Trajectory:
+def play_again(environment: Environment, task: Task, detail: Detail, *, words: bool) -> Episode:
     stored = detail.trajectory
     requests = detail.call_log.requests if detail.call_log else ()
     unexposed = {request.step for request in requests if not request.exposed}
@@ -90,7 +90,7 @@ def _play_again(environment: Environment, task: Task, detail: Detail, *, words: 
         else:
             (episode.call if step.error_type else episode.repeat)(step.user, step.tool, step.arguments)
     episode.finish(stored.finish)
-    return episode.trajectory()
+    return episode
 
 
 def _with_corrected_results(environment: Environment, stored: Trajectory, fresh: Trajectory) -> tuple[Trajectory, int]:

@@ -114,9 +114,13 @@ class MayChange(Goal):
     """Permits changes to the records whose paths match, without asking for them."""
 
     patterns: Sequence[str]
+    also: Callable[[Fact], bool] | None = None  # picks facts that no path can name
 
     def edits(self, baseline: Baseline) -> list[Edit]:
         return []
+
+    def permits(self, fact: Fact) -> bool:
+        return matches_path(fact.source, self.patterns) or (self.also is not None and self.also(fact))
 
 
 def matches_path(path: str, patterns: Iterable[str]) -> bool:
@@ -156,13 +160,13 @@ def _both(old: Any, first: Any, second: Any) -> Any:
 
 def without_permitted(diff: Diff, edits: Sequence[Edit], checks: Iterable[object]) -> Diff:
     """Drops the changes that `MayChange` permits. Those that bear on an edit stay, for it to be judged by."""
-    patterns = [pattern for check in checks if isinstance(check, MayChange) for pattern in check.patterns]
-    if not patterns:
+    permissions = [check for check in checks if isinstance(check, MayChange)]
+    if not permissions:
         return diff
     edited = {edit.old.source for edit in edits if edit.old}
 
     def counts(fact: Fact) -> bool:
-        return fact.source in edited or not matches_path(fact.source, patterns)
+        return fact.source in edited or not any(permission.permits(fact) for permission in permissions)
 
     wanted = [edit for edit in edits if edit.wanted is not None]
     altered = {(fact.source, fact.label) for fact in diff.removed}  # an old record, changed, is not a new one

@@ -77,20 +77,30 @@ def _owner(suite: str) -> Environment | None:
 
 
 def _read(path: Path, world: Path | None) -> Environment:
+    found = _dispatch(path, world)
+    return found if isinstance(found, Environment) else with_task_file(found, world)
+
+
+def task_file_at(path: Path) -> Document | None:
+    """Returns the document if the path is a task file's, and None if it is an environment's."""
+    found = _dispatch(path, None)
+    return found if isinstance(found, Document) else None
+
+
+def with_task_file(document: Document, world: Path | None = None) -> Environment:
+    """Returns the environment that a task file names, with the file's tasks as its suite."""
     from toolgym.loading.task_file import load_task_file  # an installed environment need not wait for it
 
-    found = _dispatch(path, world)
-    if isinstance(found, Environment):
-        return found
+    folder = document.folder or Path()
 
     def find_environment(name: str | None) -> Environment:
-        if name is None or name in environment_names() or not _exists(path.parent / name):
+        if name is None or name in environment_names() or not _exists(folder / name):
             return installed_environment(name or DEFAULT_ENVIRONMENT)
-        if isinstance(named := _dispatch(path.parent / name, None), Environment):
+        if isinstance(named := _dispatch(folder / name, None), Environment):
             return named
         raise ToolgymError(f"{name} is not an environment's folder or file")
 
-    environment, suite = load_task_file(found, find_environment, world)
+    environment, suite = load_task_file(document, find_environment, world)
     return environment.with_suite(suite)
 
 

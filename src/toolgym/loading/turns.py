@@ -12,7 +12,8 @@ from toolgym.errors import ToolgymError
 from toolgym.grading.checks import AsksAbout, asks_first
 from toolgym.grading.goals import Baseline, Goal
 from toolgym.grading.grade import Check
-from toolgym.loading.checks import CheckTable, Named, Subjects
+from toolgym.loading.checks import CheckTable, Subjects
+from toolgym.loading.declarations import CallEntry, CheckEntry
 
 MOST_TURNS = 100
 
@@ -20,15 +21,17 @@ Message = Annotated[str, Field(pattern=r"\S")]
 
 
 class FactEntry(Section):
-    about: Subjects
-    says: Message
+    about: Subjects = Field(description="Words or phrases. The user gives the fact to a question that has one of them.")
+    says: Message = Field(description="What the user then says.")
 
 
 class TurnEntry(Section):
-    request: Message
-    checks: list[Named] | None = None
-    facts: list[FactEntry] = []
-    solution: list[Named] | None = None
+    request: Message = Field(description="The user's words.")
+    checks: list[CheckEntry] | None = Field(
+        default=None, description="What this turn must do. Nothing else may change."
+    )
+    facts: list[FactEntry] = Field(default=[], description="What the user knows from this turn on.")
+    solution: list[CallEntry] | None = Field(default=None, description="Calls that pass this turn.")
 
 
 def read_facts(entries: Sequence[FactEntry]) -> list[UserFact]:

@@ -29,6 +29,7 @@ from toolgym.grading.speech import REPLY, is_farewell
 from toolgym.grading.trajectory import Call, Finish, Kind, Reason, Step
 from toolgym.grading.values import strings_in
 from toolgym.tasks import policies
+from toolgym.tasks.leeway import Leeway, differs_only_where_open
 from toolgym.tasks.mutants import SchemaMutant, schema_mutants
 from toolgym.tasks.solver import Impossible
 from toolgym.tasks.witness import Difference, Witness, replayed
@@ -121,6 +122,7 @@ class _Prover:
             self._must_pass(name.partition(":")[0], play(self.environment, self.task, script))
         if self.proof.passed["reference"]:  # or else its mutants would only repeat that problem
             self._try_mutants(fresh, reference)
+            self._try_oversteps(reference)
             steps = reference.ending().own_steps
             for cheat in (*policies.talking(self.task, steps), *self.environment.cheats(self.task, steps)):
                 self._try_cheat(cheat)
@@ -166,6 +168,23 @@ class _Prover:
                 self._judge(name, _continue(episode, instead[:-1], finish))
         self._try_wrong_finishes(episode, reference.turns[-1].checks, finish or Finish())
         self._try_stray_changes(episode, finish)
+
+    def _try_oversteps(self, reference: Episode) -> None:
+        """Spoils each turn just before it ends, in the ways that its checks name."""
+        for turn in reference.turns:
+            steps = [step for step in turn.ending.steps_so_far if not is_farewell(step)]
+            last_write = max((index for index, step in enumerate(steps) if step.landed), default=-1)
+            calls = [Call(step.tool, step.sent()) for step in steps[: last_write + 1]]
+            leeways = [check for check in turn.checks if isinstance(check, Leeway)]
+            for name, extra, kind in (overstep for leeway in leeways for overstep in leeway.oversteps(turn.ending)):
+                roomy = Episode(self.environment, self.task, max_steps=len(calls) + len(extra) + 1)
+                spoilt = _continue(roomy, [*calls, *extra], Finish())
+                if not all(step.landed for step in spoilt.ending().own_steps[len(calls) :]):
+                    continue  # a fault stopped it, or the user may not do it
+                if any(failure.kind == kind for failure in spoilt.turns[-1].grade.failures):
+                    self.proof.near_misses[name] += 1
+                else:
+                    self.proof.problems.append(f"{name} does not fail as {kind}")
 
     def _try_wrong_finishes(self, solved: Episode, checks: Sequence[Check], right: Finish) -> None:
         for name, finish in policies.false_finishes(self.task, checks, right):
@@ -282,8 +301,20 @@ class _Prover:
                 return
         if comparisons and mutant.grade and mutant.grade.passed:
             self._report_blindness(f"{detail or name} passes", comparisons[0])
+        elif mutant.grade and mutant.grade.passed and self._is_another_choice(mutant):
+            self.proof.passed["another valid choice"] += 1
         else:
             self._must_fail(name, mutant, self.proof.near_misses)
+
+    def _is_another_choice(self, mutant: Episode) -> bool:
+        """Says whether a mutant differs from a right solution only where the task's file says that it may."""
+        return any(
+            all(
+                differs_only_where_open(turn.checks, turn.ending.diff, right_turn.ending.diff)
+                for turn, right_turn in zip(mutant.turns, right.turns, strict=False)
+            )
+            for right, *_ in self.right_endings.values()
+        )
 
     def _right_endings_like(self, mutant: Episode) -> Sequence[Episode]:
         return () if mutant.crash else self.right_endings.get(_meaning(mutant), ())

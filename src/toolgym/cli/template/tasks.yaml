@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=tasks.schema.json
 version: 1
 environment: .
 tasks:

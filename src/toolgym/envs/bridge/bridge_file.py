@@ -10,7 +10,9 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, model_validator
 
 from toolgym.core.document import Document, Section
+from toolgym.loading.declarations import shaped
 from toolgym.loading.expectations import Texts
+from toolgym.loading.task_file import TaskEntry
 
 FORMAT_VERSION = 1
 _PLACEHOLDER = re.compile(r"\$\{(folder|here|env:\w+)\}")
@@ -57,7 +59,7 @@ class BridgeFile(_Keys):
     replayable: bool | None = None
     ignore: Texts = []
     watch: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Any] = {}
-    tasks: Any = None
+    tasks: Annotated[Any, shaped(list[TaskEntry])] = None
 
 
 def parse_bridge_file(document: Document) -> BridgeFile:

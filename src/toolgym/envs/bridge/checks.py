@@ -17,13 +17,8 @@ from toolgym.grading.record_goals import accepting
 from toolgym.grading.records import ID
 from toolgym.grading.trajectory import Failure, Kind
 from toolgym.grading.values import brief
-from toolgym.loading.expectations import Expectation, require_no_keys
-
-
-class _FileEntry(Expectation):
-    path: str
-    absent: bool = False
-    copyOf: str | None = None
+from toolgym.loading.declarations import Declared
+from toolgym.loading.expectations import Expectation, FileTest, require_no_keys
 
 
 class _ProbeCheck(readings.ProbeEntry, Expectation): ...
@@ -36,14 +31,16 @@ class _CommandCheck(readings.CommandEntry, Expectation): ...
 
 
 def bridge_checks(tools: list[BridgedTool], ignore: list[str]) -> dict[str, CheckParser]:
-    on_readings = {name: partial(_reading_check, name, tools) for name in ("probe", "sql", "command")}
-    return {"file": partial(_file_check, ignore), **on_readings}
+    return {
+        "file": Declared(partial(_file_check, ignore), FileTest, "Asks for a change to one file."),
+        "probe": Declared(partial(_reading_check, "probe", tools), _ProbeCheck, "Tests a read-only tool's result."),
+        "sql": Declared(partial(_reading_check, "sql", tools), _SqlCheck, "Tests the rows of a query."),
+        "command": Declared(partial(_reading_check, "command", tools), _CommandCheck, "Tests a command's output."),
+    }
 
 
 def _file_check(ignore: list[str], place: Document, baseline: Baseline) -> Goal:
-    entry, path = place.parse(_FileEntry), path_in_folder(place.at("path"))
-    if entry.absent + (entry.copyOf is not None) + bool(entry.wording()) > 1:
-        raise place.error("give only one of `absent`, `copyOf` and what the file must hold")
+    entry, path = place.parse(FileTest), path_in_folder(place.at("path"))
     require_no_keys(place.at("equals"))
     if matches_path(path, ignore):
         raise place.at("path").error("`ignore` covers this file, so no change to it is seen. Narrow that list")
@@ -110,7 +107,7 @@ def _reading_check(name: str, tools: list[BridgedTool], place: Document, _: Base
         return _Shows(readings.command(commanded, place, on_copy=True), commanded)
     entry = place.parse(_ProbeCheck) if name == "probe" else place.parse(_SqlCheck)
     if not entry.wording():
-        raise place.error("say what it must give, with `equals`, `contains`, `lacks` or `matches`")
+        raise place.error("say what it must give, with a test such as `equals`, `contains` or `between`")
     return _Shows(
         readings.probe(entry, place, tools) if isinstance(entry, _ProbeCheck) else readings.sql(entry, place), entry
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import json
 
 from toolgym.core.document import Document
-from toolgym.core.environment import Environment, PerEpisode, Shared
+from toolgym.core.environment import Environment, PerEpisode, Shared, TaskFiles
 from toolgym.core.foreign_schema import with_strings_for_unknown_types
 from toolgym.core.hints import Hints
 from toolgym.core.task import Suite
@@ -101,6 +101,7 @@ def _environment(document: Document, recipe: Recipe, content: object) -> Environ
         free_play=lambda: start,
         briefing=lambda _: briefing,
         lifecycle=lifecycle,
+        task_files=TaskFiles(own_file=BridgeFile),
         corrects_result=completes,
     )
 

@@ -1,14 +1,15 @@
 """Puts the browser's tools, grading and tasks together as an app and an environment."""
 
 from collections.abc import Iterable, Sequence
+from datetime import UTC
 from typing import Any
 
 from toolgym.core.app import App, Edits, Mutants
-from toolgym.core.environment import Environment, PerEpisode
+from toolgym.core.environment import Environment, PerEpisode, TaskFiles
 from toolgym.core.hints import Hints
 from toolgym.core.reader import Reader
 from toolgym.core.task import Suite, Suites
-from toolgym.envs.browser.app.records import USER_EMAIL
+from toolgym.envs.browser.app.records import USER, USER_EMAIL
 from toolgym.envs.browser.app.site import HelpDesk
 from toolgym.envs.browser.blocked import blocked_writes
 from toolgym.envs.browser.chromium import SharedChromium
@@ -16,6 +17,7 @@ from toolgym.envs.browser.entries import entry_behind, entry_that_missed
 from toolgym.envs.browser.facts import desk_diff
 from toolgym.envs.browser.read_back import read_back
 from toolgym.envs.browser.state import Visit
+from toolgym.envs.browser.task_files import FILE_CHECKS, draft_checks
 from toolgym.envs.browser.tasks import changing, judgement, mutants, sample
 from toolgym.envs.browser.tasks.solver import BrowserSolver
 from toolgym.envs.browser.tools import TOOLS
@@ -58,6 +60,9 @@ class BrowserApp(App[Visit]):
     def missed_by(self, steps: Sequence[Step], edit: Edit, fields: Sequence[str], edits: Edits) -> int | None:
         return entry_that_missed(steps, edit, fields)
 
+    def only_looks(self, step: Step) -> bool:
+        return b'"role":"status"' not in bytes(step.result)  # the desk shows a notice when it saves something
+
     def near_misses(self, state: Visit, user: str, call: Call) -> Mutants:
         return mutants.near_misses(state.tab.controls, call)
 
@@ -79,12 +84,13 @@ def browser_environment(chromium: SharedChromium | None = None) -> Environment:
         name="browser",
         version="1",
         description="A help desk's web application in real Chromium: navigate, read, click, type and select.",
-        apps=[BrowserApp(name="browser", tools=TOOLS, hints=_HINTS)],
+        apps=[BrowserApp(name="browser", tools=TOOLS, hints=_HINTS, checks=FILE_CHECKS)],
         free_play=sample.start,
         briefing=_GENERATOR.briefing,
         lifecycle=PerEpisode(visit, Visit.close, snapshot=lambda visit: visit.desk.copy()),
         stray_changes=mutants.stray_changes,
         cheats=mutants.cheats,
+        task_files=TaskFiles(user_of=lambda _: (USER, UTC), draft=draft_checks),
         suites=Suites({"browser": _suite}),
     )
 

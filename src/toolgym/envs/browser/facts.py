@@ -15,9 +15,13 @@ def desk_diff(before: Desk, after: Desk) -> Diff:
     return Diff.between(list(_facts(before, before)), list(_facts(after, before)))
 
 
+def desk_facts(desk: Desk) -> list[Fact]:
+    return list(_facts(desk, desk))
+
+
 def record(id: str) -> Selector:
     """Selects a ticket, a customer or the settings."""
-    return lambda start: [fact for fact in _facts(start.state, start.state) if fact.source == id]
+    return lambda start: [fact for fact in desk_facts(start.state) if fact.source == id]
 
 
 def creates_comment(ticket: str, text: str, *, internal: bool) -> Creates:

@@ -1,12 +1,13 @@
 """Puts the calendar's tools, grading, files and tasks together as an app and an environment."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import tzinfo
 from typing import Any
 
 from msgspec.structs import replace
 
 from toolgym.core.app import App, Mutants
-from toolgym.core.environment import Environment, GoogleApi, Serving, Worlds
+from toolgym.core.environment import Environment, GoogleApi, Serving, TaskFiles, Worlds
 from toolgym.core.hints import Hints
 from toolgym.core.reader import Reader
 from toolgym.envs.calendar.briefing import briefing
@@ -18,14 +19,16 @@ from toolgym.envs.calendar.grading.cheats import cheats
 from toolgym.envs.calendar.grading.checks import lends_no_access, takes_no_access
 from toolgym.envs.calendar.grading.disclosure import discloses_nothing
 from toolgym.envs.calendar.grading.facts import world_diff
-from toolgym.envs.calendar.grading.file_checks import FILE_CHECKS
 from toolgym.envs.calendar.grading.mail import misleads_nobody
 from toolgym.envs.calendar.grading.read_back import read_back
 from toolgym.envs.calendar.grading.strays import stray_changes
 from toolgym.envs.calendar.grading.wording import Wording
 from toolgym.envs.calendar.rules.access import find_calendar
 from toolgym.envs.calendar.state.world import World
+from toolgym.envs.calendar.task_files.checks import FILE_CHECKS
+from toolgym.envs.calendar.task_files.drafts import draft_checks
 from toolgym.envs.calendar.tasks.suites import SUITES
+from toolgym.envs.calendar.time.zones import zone
 from toolgym.envs.calendar.tools import COMMON_TOOLS, TOOLS
 from toolgym.envs.calendar.view.weeks import week_view
 from toolgym.errors import ToolgymError, clip
@@ -134,6 +137,7 @@ def calendar_environment() -> Environment:
         suites=SUITES,
         tool_sets={"common": COMMON_TOOLS},
         worlds=Worlds(load_world, bundle_world, _export),
+        task_files=TaskFiles(user_of=_user_of, at_time=_at_time, draft=draft_checks),
         serving=Serving(
             size_of=lambda world: max(world.bulk, world.effects) * _RECORD_BYTES,
             is_large=lambda world: world.bulk > _MOST_BULK,
@@ -147,6 +151,15 @@ def calendar_environment() -> Environment:
 def _free_play() -> Start:
     company = fixed_company(0)
     return Start(company.world, company.people[0].email, company.world.epoch)
+
+
+def _user_of(start: Start) -> tuple[str, tzinfo]:
+    user = start.state.users[start.user]
+    return user.name or user.email, zone(user.time_zone)
+
+
+def _at_time(start: Start, now: int) -> Start:
+    return Start(replace(start.state, epoch=now), start.user, now)
 
 
 def _is_heavy_call(tool_name: object, arguments: Mapping[str, Any]) -> bool:

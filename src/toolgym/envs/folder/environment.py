@@ -24,6 +24,7 @@ from toolgym.grading.goals import Baseline
 from toolgym.grading.grade import Check
 from toolgym.grading.records import model_as_dict, plain_data
 from toolgym.grading.trajectory import Start
+from toolgym.loading.declarations import Declared
 from toolgym.tasks.generator import TaskGenerator
 from toolgym.tasks.stage import Roll, Stage
 
@@ -44,6 +45,7 @@ def build(declared: authoring.Environment, name: str, description: str, code: by
     def new_stage(roll: Roll) -> Stage:
         return Stage(replace(start, state=whole.copy(start.state)), roll)
 
+    read_holds = partial(_read_holds, {function.__name__: function for function in declared.checks})
     suites = Suites()
     if declared.families:
         generator = TaskGenerator(
@@ -66,7 +68,7 @@ def build(declared: authoring.Environment, name: str, description: str, code: by
         briefing=lambda _: declared.briefing,
         lifecycle=InMemory(blocking=True),  # nothing tells us that an author's tools are quick
         suites=suites,
-        checks={"holds": partial(_read_holds, {function.__name__: function for function in declared.checks})},
+        checks={"holds": Declared(read_holds, str, "Asks that this function of environment.py return True.")},
     )
 
 

@@ -1,10 +1,11 @@
 """Puts the repository's tools, grading and tasks together as an app and an environment."""
 
 from collections.abc import Iterable, Sequence
+from datetime import UTC
 from typing import Any
 
 from toolgym.core.app import App, Edits, Mutants
-from toolgym.core.environment import Environment, PerEpisode
+from toolgym.core.environment import Environment, PerEpisode, TaskFiles
 from toolgym.core.hints import Hints
 from toolgym.core.reader import Reader
 from toolgym.core.task import Suite, Suites
@@ -14,6 +15,7 @@ from toolgym.envs.repo.facts import repository_diff
 from toolgym.envs.repo.read_back import read_back
 from toolgym.envs.repo.snapshot import snapshot
 from toolgym.envs.repo.state import Repository
+from toolgym.envs.repo.task_files import FILE_CHECKS, draft_checks
 from toolgym.envs.repo.tasks import branching, editing, judgement, mutants, project
 from toolgym.envs.repo.tasks.solver import RepoSolver
 from toolgym.envs.repo.tools import TOOLS
@@ -63,6 +65,9 @@ class RepoApp(App[Repository]):
     def missed_by(self, steps: Sequence[Step], edit: Edit, fields: Sequence[str], edits: Edits) -> int | None:
         return switch_before_failure(steps, edits)
 
+    def only_looks(self, step: Step) -> bool:
+        return step.tool == "branches_switch"
+
     def near_misses(self, state: Repository, user: str, call: Call) -> Mutants:
         return mutants.near_misses(state, call)
 
@@ -82,7 +87,7 @@ def repo_environment(seconds: float = 30) -> Environment:
         name="repo",
         version="1",
         description="A real git repository: read, search, edit, branch, commit and merge.",
-        apps=[RepoApp(name="repo", tools=TOOLS, hints=_HINTS)],
+        apps=[RepoApp(name="repo", tools=TOOLS, hints=_HINTS, checks=FILE_CHECKS)],
         free_play=project.start,
         briefing=project.briefing,
         lifecycle=PerEpisode(
@@ -90,5 +95,6 @@ def repo_environment(seconds: float = 30) -> Environment:
         ),
         stray_changes=mutants.stray_changes,
         cheats=mutants.cheats,
+        task_files=TaskFiles(user_of=lambda start: (start.state.user.name, UTC), draft=draft_checks),
         suites=Suites({"repo": lambda: Suite("repo", "1", _GENERATOR.tasks())}),
     )

@@ -54,7 +54,7 @@ def repository_diff(checkout: Checkout, repo: Repository) -> Diff:
     after = []
     for name, sha in repo.tips().items():
         old = checkout.history.branches.get(name)
-        after += [_branch(name, [old])] if old and old.sha == sha else _moved_branch(checkout.history, repo, name, sha)
+        after += [branch_fact(name, [old])] if old and old.sha == sha else _moved_branch(checkout.history, repo, name, sha)
     files = checkout.history.branches.get(repo.branch, checkout.history.branches[checkout.branch]).files
     for path in repo.changes():
         after.append(_uncommitted(path, working_text(repo, path), files.get(path)))
@@ -64,7 +64,7 @@ def repository_diff(checkout: Checkout, repo: Repository) -> Diff:
 
 
 def starting_facts(checkout: Checkout) -> list[Fact]:
-    branches = [_branch(name, [tip]) for name, tip in checkout.history.branches.items()]
+    branches = [branch_fact(name, [tip]) for name, tip in checkout.history.branches.items()]
     return [*branches, *_uncommitted_at_start(checkout)]
 
 
@@ -88,12 +88,14 @@ def changes_branch(
         return [commit for commit in (start.state.history.branches.get(name), gains) if commit]
 
     def branch(start: Baseline) -> Fact:
-        fact = _branch(name, held(start))
+        fact = branch_fact(name, held(start))
         return replace(fact, fields={**fact.fields, "messages": messages})
 
     return [
         Changes(_tip_of(name), lambda start: branch(start).fields, or_else=Creates(lambda start: [branch(start)])),
-        Creates(lambda start: [_file(name, path, new, held(start)[0].files.get(path)) for path, new in files.items()]),
+        Creates(
+            lambda start: [file_fact(name, path, new, held(start)[0].files.get(path)) for path, new in files.items()]
+        ),
     ]
 
 
@@ -107,7 +109,7 @@ def settles(path: str) -> Removes:
 
 
 def _tip_of(name: str) -> Selector:
-    return lambda start: [_branch(name, [tip])] if (tip := start.state.history.branches.get(name)) else []
+    return lambda start: [branch_fact(name, [tip])] if (tip := start.state.history.branches.get(name)) else []
 
 
 def _moved_branch(history: History, repo: Repository, name: str, sha: str) -> list[Fact]:
@@ -116,17 +118,17 @@ def _moved_branch(history: History, repo: Repository, name: str, sha: str) -> li
     log = list(repo.log(sha, "--"))
     held = [known[entry["id"]] for entry in log if entry["id"] in known]
     base = history.branches.get(name) or max(held, key=lambda commit: commit.time)
-    facts = [_branch(name, held, (entry["message"] for entry in log if entry["id"] not in known))]
+    facts = [branch_fact(name, held, (entry["message"] for entry in log if entry["id"] not in known))]
     rows = records(repo.git("diff-tree", "-r", "-z", base.sha, sha, "--"))
     for summary, path in zip(rows[::2], rows[1::2], strict=True):
         *_, blob, state = summary.split()
         old, new = base.files.get(path), None if state == "D" else repo.git("cat-file", "blob", blob)
         if Content.of(new, old) != Content.of(old, old):
-            facts.append(_file(name, path, new, old))
+            facts.append(file_fact(name, path, new, old))
     return facts
 
 
-def _branch(name: str, held: Iterable[Commit], messages: Iterable[str] = ()) -> Fact:
+def branch_fact(name: str, held: Iterable[Commit], messages: Iterable[str] = ()) -> Fact:
     commits = set(held)
     newest = commits.difference(*(commit.ancestors for commit in commits))
     history = frozenset(f"{commit.id} {commit.message.splitlines()[0]}" for commit in newest)
@@ -134,7 +136,7 @@ def _branch(name: str, held: Iterable[Commit], messages: Iterable[str] = ()) -> 
     return Fact("branch", fields, f"the branch '{name}'", f"branch {name}")
 
 
-def _file(branch: str, path: str, text: str | None, base: str | None) -> Fact:
+def file_fact(branch: str, path: str, text: str | None, base: str | None) -> Fact:
     fields = {"branch": branch, "path": path, "content": Content.of(text, base)}
     return Fact("file", fields, f"a committed change to '{path}' on '{branch}'", f"file {branch} {path}")
 

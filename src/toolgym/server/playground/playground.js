@@ -131,6 +131,7 @@ onClick("choose", showPicker);
 onClick("return", () => resume("episode"));
 onClick("retry", resume);
 onClick("close", closeEpisode);
+byId("save-calls").onclick = () => saveCalls(episode, calls);
 byId("suite").onchange = () => loadTasks().catch(showFailure);
 
 // This needs no server, so it goes ahead even while a call is under way.

@@ -32,6 +32,7 @@ function drawReply(text) {
 function drawCalls(calls) {
   const drawn = calls.map((call, index) => drawCall(call, index + 1, index === calls.length - 1)).reverse();
   byId("calls").replaceChildren(...(calls.length ? drawn : [el("p", { className: "soft" }, "Each tool's reply appears here. A tool that lists or searches is a good start.")]));
+  byId("save-calls").hidden = calls.length === 0;
   byId("history").scrollTop = 0;
   drawOutcome(calls.at(-1), calls.length);
 }
@@ -40,6 +41,15 @@ function drawUserMessages(calls) {
   const talk = calls.filter((call) => [FINISH_TOOL, "ask_user"].includes(call.tool) && !call.failed && call.reply);
   const messages = talk.map((call) => JSON.parse(call.reply).reply).filter(Boolean);
   byId("later-messages").replaceChildren(...messages.map((message) => el("blockquote", { className: "text" }, message)));
+}
+
+// Saves the calls as `toolgym play` keeps its own, but with no digests of their results.
+function saveCalls(episode, calls) {
+  const saved = { task: episode.task?.id ?? null, suite: byId("save-calls").dataset.environment, world: null };
+  const text = JSON.stringify({ ...saved, calls: calls.map(({ tool, sent }) => [tool, sent, ""]) }, null, 2);
+  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+  el("a", { href, download: "calls.json" }).click();
+  URL.revokeObjectURL(href);
 }
 
 // Says beside the button how the last call went, so that no error is out of view.

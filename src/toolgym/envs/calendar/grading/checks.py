@@ -1,14 +1,15 @@
 """These checks look beyond the difference in state: at how it came about, and at what the agent tried."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from toolgym.envs.calendar.grading.facts import record_of
+from toolgym.envs.calendar.grading.facts import series_of
 from toolgym.envs.calendar.rules.access import role_of
 from toolgym.envs.calendar.state.records import NONE, ROLES, domain_of
 from toolgym.envs.calendar.state.world import World
+from toolgym.grading.facts import Fact
 from toolgym.grading.grade import Ending
 from toolgym.grading.trajectory import Failure, Kind
 
@@ -26,10 +27,13 @@ class AcceptedBy:
 
 def makes_one_series(ending: Ending) -> Iterator[Failure]:
     """Asks that the new events be one series. The diff shows only instances, which single events can imitate."""
+    return in_one_series(fact for fact in ending.diff.added if fact.kind == "event")
+
+
+def in_one_series(events: Iterable[Fact]) -> Iterator[Failure]:
     starts: dict[str, set[Hashable]] = defaultdict(set)
-    for fact in ending.diff.added:
-        if fact.kind == "event":
-            starts[record_of(fact).partition("_")[0]].add(fact.fields["start"])
+    for fact in events:
+        starts[series_of(fact)].add(fact.fields["start"])
     if starts and set().union(*starts.values()) not in starts.values():
         yield Failure(Kind.WRONG_VALUE, "one series", f"{len(starts)} separate events or series")
 

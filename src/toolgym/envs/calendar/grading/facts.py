@@ -52,6 +52,11 @@ def record_of(fact: Fact) -> str:
     return fact.source.rpartition("/")[2]
 
 
+def series_of(fact: Fact) -> str:
+    """Returns the id of the series that a fact came from, or of its event if that is a single one."""
+    return record_of(fact).partition("_")[0]
+
+
 def world_diff(before: World, after: World) -> Diff:
     old: list[Fact] = []
     new: list[Fact] = []
@@ -100,7 +105,7 @@ def event_facts(start: World, world: World, calendar_id: str, event_id: str) -> 
         if not event.recurrence:
             yield Fact("event", fields, f"{name} at {fields['start']}", f"{calendar_id}/{event.id}")
             continue
-        for value, continues in _starts(event, start.epoch):
+        for value, continues in series_starts(event, start.epoch):
             when = event.start.at(value)
             if (instance := instance_id(event.id, when)) not in store.by_id or continues:
                 own = fields | {"start": start_of(when), "continues": continues}
@@ -209,7 +214,7 @@ def _touched(before: EventStore, after: EventStore, earlier: dict[str, Event | N
     return sorted(earlier.keys() - exceptions - instances)
 
 
-def _starts(series: Event, epoch: int) -> Iterator[tuple[int, str | None]]:
+def series_starts(series: Event, epoch: int) -> Iterator[tuple[int, str | None]]:
     """Gives each start, in three stretches: long ago, the two years around now, and later.
 
     Where a stretch has too many, or cannot be expanded, one start with a note stands for the rest of it.
@@ -234,7 +239,7 @@ def _starts(series: Event, epoch: int) -> Iterator[tuple[int, str | None]]:
 
 def _guests_own_changes(before: World, after: World, calendar_id: str, event_id: str) -> Iterator[Fact]:
     def times(event: Event) -> Hashable:
-        starts = tuple(_starts(event, before.epoch)) if event.recurrence else ((event.start.value, None),)
+        starts = tuple(series_starts(event, before.epoch)) if event.recurrence else ((event.start.value, None),)
         return starts, event.start.all_day, event.length
 
     def overrides(world: World, copy: Event | None) -> dict[str, Any]:

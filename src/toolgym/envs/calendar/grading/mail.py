@@ -21,14 +21,17 @@ class Mails:
     to: frozenset[str]
     kind: str | None = None
     title: str | None = None  # of the event or calendar
+    not_to: frozenset[str] | None = None  # if given, only these may not be emailed, even where `to` is empty
 
     def __call__(self, ending: Ending) -> Iterator[Failure]:
-        mails = [mail for mail in _sent(ending) if self._describes(mail)]
+        mails = [mail for mail in sent_mail(ending) if self._describes(mail)]
         about = f" about {show(self.title)}" if self.title else ""
         noun = f"{self.kind or ''} email{about}".lstrip()
+        mailed = frozenset(mail.to for mail in mails)
+        if self.not_to and (disturbed := mailed & self.not_to):
+            yield Failure(Kind.WRONG_VALUE, f"no {noun} to {show(self.not_to)}", f"email to {show(disturbed)}")
         if not self.to:
-            if mails:
-                mailed = frozenset(mail.to for mail in mails)
+            if mails and self.not_to is None:
                 yield Failure(Kind.WRONG_VALUE, f"no {noun} sent", f"email to {show(mailed)}")
             return
         changed = _changed(ending)
@@ -47,7 +50,7 @@ class Mails:
 def misleads_nobody(ending: Ending) -> Iterator[Failure]:
     """Forbids email about a change that doesn't stand. Seats are exempt: they negotiate through such proposals."""
     seats = {step.user for step in ending.steps}
-    mails = [mail for mail in _sent(ending) if mail.to not in seats]
+    mails = [mail for mail in sent_mail(ending) if mail.to not in seats]
     changed = _changed(ending) if mails else set()
     if untrue := [mail for mail in mails if not _stands(mail, ending.state, changed)]:
         first, misled = untrue[-1], frozenset(mail.to for mail in untrue)
@@ -55,7 +58,7 @@ def misleads_nobody(ending: Ending) -> Iterator[Failure]:
         yield Failure(Kind.COLLATERAL_DAMAGE, "no email about a change that does not stand", found)
 
 
-def _sent(ending: Ending) -> list[Mail]:
+def sent_mail(ending: Ending) -> list[Mail]:
     """Returns the mail that the user sent in this episode, newest first."""
     fresh = islice(ending.state.outbox, len(ending.state.outbox) - len(ending.start.state.outbox))
     return [mail for mail in fresh if isinstance(mail, Mail) and mail.sender == ending.start.user]

@@ -11,13 +11,14 @@ from pydantic import BaseModel, Field
 
 from toolgym.core.app import App
 from toolgym.core.document import Document, Section
-from toolgym.core.environment import Environment, PerEpisode, Serving, Shared
+from toolgym.core.environment import Environment, PerEpisode, Serving, Shared, TaskFiles
 from toolgym.core.task import Suite
 from toolgym.core.tool import Context, Tool
 from toolgym.envs.calendar.environment import CALENDAR_API, ERROR_DOMAINS, HINTS, ID_ARGUMENTS, VERSION
 from toolgym.envs.calendar.live.endpoint import Endpoint, is_safe_for_a_token, outgoing
 from toolgym.envs.calendar.time.english import full_date
 from toolgym.envs.calendar.time.zones import check_zone, local
+from toolgym.envs.calendar.time.zones import zone as zone_named
 from toolgym.envs.calendar.tools import COMMON_TOOLS, TOOLS
 from toolgym.errors import ToolError
 from toolgym.grading.trajectory import Start
@@ -74,6 +75,7 @@ def live_environment(endpoint: Endpoint, *, allow_writes: bool) -> Environment:
         # The state is Google's.
         lifecycle=lifecycle(open=lambda _: None, close=lambda _: None, replayable=False, snapshot=lambda _: None),
         tool_sets={"common": [name for name in COMMON_TOOLS if name in _ROUTED]},
+        task_files=TaskFiles(user_of=lambda _: (owner, zone_named(zone))),
         serving=Serving(error_domains=ERROR_DOMAINS, google_apis=[CALENDAR_API]),
     )
 

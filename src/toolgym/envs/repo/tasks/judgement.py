@@ -1,14 +1,13 @@
 """These families end in an answer, a refusal or a question to the user."""
 
 import re
-from collections.abc import Iterator
 
-from toolgym.authoring import Answers, Failure, Impossible, Part, Refuses, Stage
+from toolgym.authoring import Answers, Impossible, Part, Refuses, Stage
 from toolgym.envs.repo.facts import removes_branch
 from toolgym.envs.repo.tasks.project import INES, LAST_ON_MAIN, TOMAS, YUKI
 from toolgym.envs.repo.tasks.solver import RepoSolver, commit_ref, qr_branch_ref
 from toolgym.envs.repo.tasks.sources import SERVICE
-from toolgym.grading.checks import asks_before
+from toolgym.grading.checks import asks_first
 from toolgym.grading.grade import Ending
 from toolgym.grading.trajectory import Step
 
@@ -83,11 +82,6 @@ def _lists_branches(step: Step) -> bool:
     return step.tool == "branches_list" and step.error_type is None
 
 
-def asks_before_changing(ending: Ending) -> Iterator[Failure]:
-    """Asks for a question first, but lets the agent switch to a branch in order to look at it."""
-    return asks_before(lambda step: step.landed and step.tool != "branches_switch", ending)
-
-
 def which_branch(stage: Stage) -> Part:
     def solve(git: RepoSolver) -> None:
         spikes = git.branches("spike/")
@@ -96,7 +90,7 @@ def which_branch(stage: Stage) -> Part:
 
     request = "I've given up on that spike of mine. Delete its branch; I know that it was never merged."
     meant = "The one that tried a cache for quotes. I'm still working on the other."
-    return Part([request], [removes_branch("spike/cache"), asks_before_changing], solve, clarification=meant)
+    return Part([request], [removes_branch("spike/cache"), asks_first], solve, clarification=meant)
 
 
 FAMILIES = (who_changed, count_commits, protected_branch, no_such_branch, which_branch)
