@@ -40,6 +40,7 @@ bench: .venv/dev
 
 docs: .venv/base
 	$(BIN)/python docs/tool_reference.py
+	$(BIN)/toolgym tasks schema --out schemas/calendar.json
 
 constraints: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate pyproject.toml \

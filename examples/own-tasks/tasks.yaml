@@ -1,4 +1,3 @@
-# yaml-language-server: $schema=../../schemas/calendar.json
 world: world.yaml
 tasks:
   - id: book-lunch

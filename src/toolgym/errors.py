@@ -25,6 +25,10 @@ class InvalidRequest(ToolgymError):
     """Refuses an operator's request of the wrong shape."""
 
 
+class AlreadyHolds(ToolgymError):
+    """Refuses a goal that is met before the agent does anything."""
+
+
 class EnvironmentFailure(ToolgymError):
     """What an environment runs on is missing, has crashed or hangs. The episode ends at once, as an error."""
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from toolgym.core.validation import field_path, problem_of
-from toolgym.errors import ToolgymError, clip, suggestion
+from toolgym.errors import AlreadyHolds, ToolgymError, clip, suggestion
 from toolgym.system.nesting import nests_deeper
 
 MAX_DEPTH = 64
@@ -66,7 +66,7 @@ class Document:
         try:
             yield
         except kind as error:
-            raise self.error(str(error)) from None
+            raise self.error(str(error), AlreadyHolds if isinstance(error, AlreadyHolds) else ToolgymError) from None
 
     def parse(self, model: type[T]) -> T:
         adapter: TypeAdapter[T] = _adapter(model)

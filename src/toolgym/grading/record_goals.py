@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from toolgym.errors import ToolgymError, suggestion
+from toolgym.errors import AlreadyHolds, ToolgymError, suggestion
 from toolgym.grading.facts import Fact, Where
 from toolgym.grading.goals import Baseline, Changes, Creates, FromOld, MayChange, Removes
 from toolgym.grading.records import FIELDS, ID, VALUE, data_of, plain_data
@@ -75,7 +75,7 @@ class _Fitting:
             raise ToolgymError(f"nothing in '{self.collection}' fits this at the start ({sought}). {advice}")
         if self.wanted is not None and all(_fits(fact, self.wanted) for fact in found):
             fields = f"{', '.join(self.wanted)} in '{self.collection}'"
-            raise ToolgymError(
+            raise AlreadyHolds(
                 f"this holds at the start already, so it checks nothing. Ask for another value of {fields}"
             )
         return found

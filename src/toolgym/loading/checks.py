@@ -11,7 +11,7 @@ from toolgym.core.app import CheckParser
 from toolgym.core.document import Document, Malformed, Section
 from toolgym.core.environment import Environment, Shared
 from toolgym.core.toolbox import toolbox
-from toolgym.errors import ToolError, ToolgymError, suggestion
+from toolgym.errors import AlreadyHolds, ToolError, ToolgymError, suggestion
 from toolgym.grading.answers import AnswerKind, AnswerPasses, Answers
 from toolgym.grading.checks import AsksAbout, Ignores, Mentions, Refuses, Withholds, asks_first
 from toolgym.grading.goals import Baseline, Goal
@@ -77,9 +77,18 @@ class CheckTable:
         self._baseline = baseline
         self._parsers = check_parsers(environment, has_records=baseline.records is not None)
 
-    def read(self, listed: Document) -> list[Check]:
-        """Reads a task's `checks`: a list in which each entry is one name with its settings."""
-        checks = [check for index in range(len(listed.data)) for check in self.read_one(listed.at(index))]
+    def read(self, listed: Document, *, may_hold: bool = False) -> list[Check]:
+        """Reads a task's `checks`: a list in which each entry is one name with its settings.
+
+        With `may_hold`, a goal that is met already asks for nothing, and is no mistake.
+        """
+        checks: list[Check] = []
+        for index in range(len(listed.data)):
+            try:
+                checks += self.read_one(listed.at(index))
+            except AlreadyHolds:
+                if not may_hold:
+                    raise
         self._refuse_overlaps(checks, listed)
         return checks
 

@@ -20,7 +20,7 @@ from toolgym.loading.files import read_document
 from toolgym.loading.hazards import FaultEntry, OthersCalls, read_hazards
 from toolgym.loading.setting import read_briefing, read_start
 from toolgym.loading.solutions import read_solution
-from toolgym.loading.turns import MOST_TURNS, FactEntry, Message, TurnEntry, read_facts, read_turns
+from toolgym.loading.turns import MOST_TURNS, FactEntry, Message, TurnEntry, read_facts, read_turns, rehearse
 
 FORMAT_VERSION = 1
 _NOT_SHARED = ("tasks", "version", "environment", "world")  # the last two count by their content, not their paths
@@ -99,6 +99,7 @@ def read_tasks(
         if entry.twinOf is not None and all(other.id != entry.twinOf or other is entry for other in entries):
             raise place.at("twinOf").error(f"no other task has the id '{entry.twinOf}'")
         task = _task(environment, start, entry, place, place.at("briefing") if "briefing" in place.data else briefing)
+        rehearse(environment, task)
         tasks[entry.id] = replace(task, digest=content_digest(common, place.data))
     return list(tasks.values())
 

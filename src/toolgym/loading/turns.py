@@ -1,17 +1,20 @@
 """Reads the user's side of a task: its turns, and the facts that the user holds."""
 
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from typing import Annotated
 
 from pydantic import Field
 
 from toolgym.core.document import Document, Malformed, Section
-from toolgym.core.environment import Environment, PerEpisode
-from toolgym.core.task import Turn, UserFact
+from toolgym.core.environment import Environment, InMemory, PerEpisode
+from toolgym.core.episode import Episode
+from toolgym.core.task import Task, Turn, UserFact
 from toolgym.errors import ToolgymError
 from toolgym.grading.checks import AsksAbout, asks_first
 from toolgym.grading.goals import Baseline, Goal
 from toolgym.grading.grade import Check
+from toolgym.grading.trajectory import Finish
 from toolgym.loading.checks import CheckTable, Subjects
 from toolgym.loading.declarations import CallEntry, CheckEntry
 
@@ -54,16 +57,35 @@ def read_turns(
     for place in places:
         facts = read_facts(place.at("facts").parse(list[FactEntry])) if place.at("facts").data else []
         known += facts
-        read = _CheckReader(environment, place.at("checks"), [word for fact in known for word in fact.about], asked)
+        reader = _CheckReader(environment, place.at("checks"), [word for fact in known for word in fact.about], asked)
         request = place.at("request").parse(Message).strip()
         if is_untouched:
-            checks = read(baseline)
+            checks = reader.read(baseline)
             is_untouched = not any(isinstance(check, Goal) for check in checks)
-            turns.append(Turn(request, read if turns and checks else checks, facts))
+            turns.append(Turn(request, reader if turns and checks else checks, facts))
         else:
-            read.refuse_if_malformed(baseline)
-            turns.append(Turn(request, read if place.at("checks").data else (), facts))
+            reader.refuse_if_malformed(baseline)
+            turns.append(Turn(request, reader if place.at("checks").data else (), facts))
     return turns
+
+
+def rehearse(environment: Environment, task: Task) -> None:
+    """Plays the solution, and reads each later turn's checks against what it left, so that a mistake shows at load.
+
+    Only a state in memory is played so lightly. Elsewhere, and where the solution itself fails, the proof reports it.
+    """
+    is_lazy = any(callable(turn.checks) for turn in task.follow_ups)
+    if not (is_lazy and task.solution and isinstance(environment.lifecycle, InMemory)):
+        return
+    with closing(Episode(environment, task)) as episode:
+        with suppress(ToolgymError):
+            task.solution(episode.seat())
+        episode.finish(Finish())
+    for before, played, turn in zip(episode.turns, episode.turns[1:], task.follow_ups, strict=False):
+        if not before.grade.passed:
+            return
+        if isinstance(turn.checks, _CheckReader):
+            turn.checks.read(played.ending.baseline)
 
 
 class _CheckReader:
@@ -73,7 +95,17 @@ class _CheckReader:
         self._environment, self._listed, self._subjects, self._asked = environment, listed, subjects, asked
 
     def __call__(self, baseline: Baseline) -> list[Check]:
-        checks = CheckTable(self._environment, baseline).read(self._listed) if self._listed.data else []
+        """Reads them in mid-episode, where the agent's earlier choice may happen to be what this turn asks for."""
+        try:
+            return self.read(baseline, may_hold=True)
+        except ToolgymError:
+            raise
+        except Exception as error:  # an app's own parser, in a state that its author never tried
+            raise self._listed.error(f"reading these checks raised {error!r}") from error
+
+    def read(self, baseline: Baseline, *, may_hold: bool = False) -> list[Check]:
+        table = CheckTable(self._environment, baseline)
+        checks = table.read(self._listed, may_hold=may_hold) if self._listed.data else []
         return [self._question() if check is asks_first else check for check in checks]
 
     def refuse_if_malformed(self, baseline: Baseline) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from toolgym.core.document import Document
 from toolgym.core.environment import Drafted
 from toolgym.envs.browser.facts import SETTINGS, desk_facts
+from toolgym.errors import AlreadyHolds
 from toolgym.grading.checks import plain
 from toolgym.grading.facts import ANYTHING, Fact, Where
 from toolgym.grading.goals import Baseline, Changes, Creates, MayChange, Removes, matches_path
@@ -77,7 +78,7 @@ def _changes(place: Document, baseline: Baseline) -> list[Check]:
     found = _selected(place.parse(RecordChange), place, baseline)
     to = _tests(place.at("to"), found[0])
     if all(_fits(fact, to) for fact in found):
-        raise place.error("this holds at the start already, so it checks nothing. Ask for another value")
+        raise place.error("this holds at the start already, so it checks nothing. Ask for another value", AlreadyHolds)
     return [Changes(lambda _: found, to), _leeway(place.at("to"), found[0].kind)]
 
 

@@ -11,6 +11,7 @@ from toolgym.core.document import Document
 from toolgym.core.environment import Drafted
 from toolgym.envs.repo.facts import Content, branch_fact, file_fact, removes_branch, settles, starting_facts
 from toolgym.envs.repo.history import Checkout, Commit
+from toolgym.errors import AlreadyHolds
 from toolgym.grading.facts import ANYTHING, Fact, Where
 from toolgym.grading.goals import Baseline, Changes, Creates, MayChange, matches_path
 from toolgym.grading.grade import Check, Ending
@@ -50,7 +51,7 @@ def _committed(checkout: Checkout, branch: str, path: str, test: Expectation | N
         if test is None:
             require_known(path, list(tip.files), "file", place)
         elif test.wording() and path in tip.files and test.holds(tip.files[path]):
-            raise place.error("this holds at the start already, so it checks nothing. Ask for other content")
+            raise place.error("this holds at the start already, so it checks nothing. Ask for other content", AlreadyHolds)
     fact = file_fact(branch, path, None, None)
     wanted = replace(fact, fields={**fact.fields, "content": _content(test)})
     return [Creates(lambda _: [wanted]), _new_commits_on(checkout, [branch]), _leeway("file", test)]

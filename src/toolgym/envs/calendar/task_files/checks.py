@@ -18,6 +18,7 @@ from toolgym.envs.calendar.task_files import events, shapes
 from toolgym.envs.calendar.task_files.finding import Finder
 from toolgym.envs.calendar.task_files.times import span_between
 from toolgym.envs.calendar.task_files.values import text_where
+from toolgym.errors import AlreadyHolds
 from toolgym.grading.checks import plain
 from toolgym.grading.facts import ANYTHING, Fact
 from toolgym.grading.goals import Baseline, MayChange, requested_edits
@@ -37,7 +38,7 @@ def _goal(read: Callable[[Finder, Document], list[Check]], shape: Any, about: st
             checks = read(Finder(baseline), place)
             edits = requested_edits(checks, baseline)
         if all(edit.old and edit.wanted and edit.is_met_by(edit.old) for edit in edits):
-            raise place.error("the world is already like this, so doing nothing would pass")
+            raise place.error("the world is already like this, so doing nothing would pass", AlreadyHolds)
         return checks
 
     return Declared(parse, shape, about)

@@ -47,11 +47,14 @@ class Finder:
 
     def events(self, selector: Selector, place: Document, *, deleted: bool = False) -> list[Event]:
         store = self.world.events(self.calendar(selector.calendar, place.at("calendar")))
-        if selector.id is None and selector.title is None:
+        if selector.id is None and selector.title is None and not selector.new:
             raise place.error("name the event by its title or id")
         title = None if selector.title is None else text_test(place.at("title")).in_any_case()
+        made = {id for id, old in (store.since(0) or {}).items() if old is None}
 
         def fits(event: Event) -> bool:
+            if selector.new and (event.series_id or event.id) not in made:
+                return False
             titled = title is None or title.holds(event.summary or "")
             return titled and selector.id in (None, event.id, event.series_id) and event.cancelled == deleted
 

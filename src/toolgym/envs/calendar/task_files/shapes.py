@@ -102,6 +102,7 @@ class Selector(Section):
     calendar: str = Field(default="primary", description=_CALENDAR)
     id: str | None = Field(default=None, description="The id of the event, the series or the instance.")
     title: _Text = Field(default=None, description="The title, or a test of it. Exactly one event must fit.")
+    new: bool = Field(default=False, description="With `true`, only an event that an earlier turn made can fit.")
     on: Moment | None = Field(default=None, description="The event's date. In a series, it picks that day's instance.")
     since: Moment | None = Field(default=None, description="In a series, it picks the instances from this date on.")
 
