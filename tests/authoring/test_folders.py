@@ -86,7 +86,7 @@ def grade(folder, *statements, tool="run"):
 
 def test_init_writes_a_short_environment_whose_own_test_passes_and_never_overwrites(tmp_path):
     cli("init", "my desk", cwd=tmp_path)
-    files = sorted((tmp_path / "my desk").iterdir())
+    files = sorted(path for path in (tmp_path / "my desk").iterdir() if path.suffix != ".json")  # that is generated
     assert sum(len(path.read_text().splitlines()) for path in files) < 100
     assert "1 passed" in run_program(
         [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"], cwd=files[0].parent
@@ -207,7 +207,7 @@ def test_an_authors_mistakes_are_errors_and_reach_no_other_episode(tmp_path):
         ("environment = ", "env = ", "add `environment = Environment("),
         ('{"tickets": TICKETS}', "[TICKETS]", "must have named parts"),
         ('{"tickets": TICKETS}', '{"tickets": object()}', "not plain data"),
-        ('{"tickets": TICKETS}', '{"ticket": TICKETS}', "tasks.yaml:7: tasks[0].checks[0].changes.in: there is no"),
+        ('{"tickets": TICKETS}', '{"ticket": TICKETS}', "tasks.yaml:8: tasks[0].checks[0].changes.in: there is no"),
     ],
 )
 def test_a_mistake_in_the_folder_gets_one_line(desk, old, new, message):

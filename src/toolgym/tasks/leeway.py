@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from toolgym.core.conversation import PlayedTurn
 from toolgym.grading.facts import Diff, Fact
 from toolgym.grading.goals import MayChange
 from toolgym.grading.grade import Check, Ending
@@ -31,8 +32,18 @@ class Leeway:
         return ()
 
 
-def differs_only_where_open(checks: Sequence[Check], diff: Diff, right: Diff) -> bool:
-    """Says whether two diffs are the same, apart from open fields and records that may change."""
+def differs_only_where_open(turns: Sequence[PlayedTurn], right_turns: Sequence[PlayedTurn]) -> bool:
+    """Says whether two episodes made the same changes, apart from open fields and records that may change."""
+    chosen: list[Check] = []  # of the turns that chose differently, since their choices show in later diffs too
+    for turn, right in zip(turns, right_turns, strict=False):
+        if turn.ending.diff.meaning() != right.ending.diff.meaning():
+            chosen += turn.checks
+            if not _is_same_where_fixed(chosen, turn.ending.diff, right.ending.diff):
+                return False
+    return True
+
+
+def _is_same_where_fixed(checks: Sequence[Check], diff: Diff, right: Diff) -> bool:
     open_fields = {(check.kind, name) for check in checks if isinstance(check, Leeway) for name in check.fields}
     permissions = [check for check in checks if isinstance(check, MayChange)]
 

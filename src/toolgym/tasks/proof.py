@@ -308,13 +308,7 @@ class _Prover:
 
     def _is_another_choice(self, mutant: Episode) -> bool:
         """Says whether a mutant differs from a right solution only where the task's file says that it may."""
-        return any(
-            all(
-                differs_only_where_open(turn.checks, turn.ending.diff, right_turn.ending.diff)
-                for turn, right_turn in zip(mutant.turns, right.turns, strict=False)
-            )
-            for right, *_ in self.right_endings.values()
-        )
+        return any(differs_only_where_open(mutant.turns, right.turns) for right, *_ in self.right_endings.values())
 
     def _right_endings_like(self, mutant: Episode) -> Sequence[Episode]:
         return () if mutant.crash else self.right_endings.get(_meaning(mutant), ())

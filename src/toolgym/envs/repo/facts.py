@@ -54,7 +54,9 @@ def repository_diff(checkout: Checkout, repo: Repository) -> Diff:
     after = []
     for name, sha in repo.tips().items():
         old = checkout.history.branches.get(name)
-        after += [branch_fact(name, [old])] if old and old.sha == sha else _moved_branch(checkout.history, repo, name, sha)
+        after += (
+            [branch_fact(name, [old])] if old and old.sha == sha else _moved_branch(checkout.history, repo, name, sha)
+        )
     files = checkout.history.branches.get(repo.branch, checkout.history.branches[checkout.branch]).files
     for path in repo.changes():
         after.append(_uncommitted(path, working_text(repo, path), files.get(path)))

@@ -51,7 +51,9 @@ def _committed(checkout: Checkout, branch: str, path: str, test: Expectation | N
         if test is None:
             require_known(path, list(tip.files), "file", place)
         elif test.wording() and path in tip.files and test.holds(tip.files[path]):
-            raise place.error("this holds at the start already, so it checks nothing. Ask for other content", AlreadyHolds)
+            raise place.error(
+                "this holds at the start already, so it checks nothing. Ask for other content", AlreadyHolds
+            )
     fact = file_fact(branch, path, None, None)
     wanted = replace(fact, fields={**fact.fields, "content": _content(test)})
     return [Creates(lambda _: [wanted]), _new_commits_on(checkout, [branch]), _leeway("file", test)]

@@ -1,0 +1,81 @@
+"""A draft passes the episode that it came from, and fails an agent that does nothing."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+import yaml
+
+from tests.support.office import at
+from tests.support.processes import ROOT, cli, cli_json, refusal
+from tests.support.task_files import calling, verdict
+from toolgym.evaluation.drafts import Source, draft
+from toolgym.loading.registry import load_suite
+from toolgym.tasks.proof import play
+
+EXAMPLES = [ROOT / "examples" / name / "tasks.yaml" for name in ("incidents", "conversations", "own-tasks")]
+
+
+def check_round_trip(environment, task, suite, folder):
+    drafted = draft(play(environment, task, task.solution), Source(suite), folder / "draft.yaml", None, None)
+    assert drafted.todo == [], f"{task.id}\n{drafted.text}"
+    (folder / "draft.yaml").write_text(drafted.text)
+    environment, [new] = (found := load_suite(str(folder / "draft.yaml")))[0], found[1].tasks
+    # The task's own script finds its ids afresh, so this doesn't rest on the draft's solution.
+    again = play(environment, replace(new, id=task.twin_of or task.id), task.solution)
+    assert again.grade.passed, f"{task.id}\n{drafted.text}\n{again.grade}"
+    assert verdict(environment, new, calling()) != "passed"
+
+
+def test_the_smoke_suite_is_drafted(tmp_path):
+    environment, suite = load_suite("calendar-smoke")
+    for task in suite.tasks[::2]:
+        check_round_trip(environment, task, "calendar", tmp_path)
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.parent.name)
+def test_conversations_and_other_examples_are_drafted(path, tmp_path):
+    environment, suite = load_suite(str(path))
+    for task in suite.tasks:
+        check_round_trip(environment, task, str(path), tmp_path)
+
+
+def test_a_failed_episode_of_a_run_is_drafted_with_a_warning(tmp_path):
+    shutil.copytree(EXAMPLES[0].parent, tmp_path / "incidents")
+    cli("eval", "incidents/tasks.yaml", "--agent", "noop", "--out", "run.db", cwd=tmp_path)
+    assert "Name one with --task" in refusal("tasks", "draft", "run.db", cwd=tmp_path)
+    assert "no trial 2" in refusal("tasks", "draft", "run.db", "--task", "lost-reply", "--trial", 2, cwd=tmp_path)
+    drafted = cli_json("tasks", "draft", "run.db", "--task", "lost-reply", cwd=tmp_path)
+    assert drafted["text"].startswith("# TODO: This episode failed its task")
+    file = yaml.safe_load(drafted["text"])
+    assert (file["world"], file["tasks"][0]["faults"]) == ("incidents/world.yaml", [{"kind": "lost_reply"}])
+
+
+def test_free_play_becomes_a_task_that_passes_the_proof(tmp_path):
+    cli("play", "--world", EXAMPLES[0].with_name("world.yaml"), cwd=tmp_path)
+    event = {"calendarId": "primary", "summary": "no: 1 # ¿sí?", **at(day="2027-03-02")}
+    cli("play", "events_insert", json.dumps(event), cwd=tmp_path)
+    assert "To do: Write the user's words" in cli("tasks", "draft", cwd=tmp_path).stderr
+    command = "tasks", "draft", "--request", "Book it.", "--id", "mine", "--out", "mine.yaml"
+    assert "passes the proof as it is" in cli(*command, cwd=tmp_path).stderr
+    assert "exists already" in refusal(*command, cwd=tmp_path)
+    [task] = yaml.safe_load((tmp_path / "mine.yaml").read_text())["tasks"]
+    wanted = {"title": "no: 1 # ¿sí?", "start": "2027-03-02 11:00", "end": "2027-03-02 12:00"}
+    assert (task["id"], task["checks"]) == ("mine", [{"creates": wanted}])
+
+
+def test_an_episode_in_ones_own_environment_is_drafted(tmp_path):
+    cli("init", "desk", cwd=tmp_path)
+    cli("eval", "desk", "--agent", "reference", "--out", "run.db", cwd=tmp_path)
+    drafted = cli_json("tasks", "draft", "run.db", "--task", "close-printer", cwd=tmp_path)
+    [task] = yaml.safe_load(drafted["text"])["tasks"]
+    assert (drafted["todo"], task["checks"]) == (
+        [],
+        [{"changes": {"in": "tickets", "id": "T-1", "to": {"status": "closed"}}}],
+    )
+
+
+def test_a_file_that_holds_no_episode_is_refused(tmp_path):
+    assert "There is no episode" in refusal("tasks", "draft", cwd=tmp_path)
+    assert "holds no episode" in refusal("tasks", "draft", EXAMPLES[0])

@@ -1,0 +1,71 @@
+"""A later turn's checks are read when that turn begins. A mistake in them is never a verdict or a crash."""
+
+from functools import partial
+
+import pytest
+
+from tests.support.office import WORLD, at
+from tests.support.processes import cli, cli_json
+from tests.support.task_files import calling, graded, loaded, verdict
+from toolgym.errors import ToolgymError
+from toolgym.tasks.proof import prove
+
+ANY_CHAT = {"creates": {"title": {"any": True}, "minutes": 60, "within": ["2027-03-01", "2027-03-01"]}}
+AT_NOON = {"start": "2027-03-01T12:00Z"}
+MOVE = "events_patch", {"calendarId": "primary", "eventId": "chat1", **at("12:00", "13:00")}
+
+
+def book(title="Chat", start="10:00", end="11:00"):
+    return "events_insert", {"calendarId": "primary", "id": "chat1", "summary": title, **at(start, end)}
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(later, solved=True):
+        turns = [{"request": "Book an hour.", "checks": [ANY_CHAT]}, {"request": "Make it noon.", "checks": [later]}]
+        solution = {"solution": [dict([book()]), {"say": "Booked."}, dict([MOVE])]} if solved else {}
+        return loaded(tmp_path, file={"world": WORLD}, turns=turns, **solution)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("later", "message"),
+    [
+        ({"changes": {"title": "Chta", "to": AT_NOON}}, "0 events match"),
+        ({"changes": {"title": "Chat", "to": {"start": "2027-03-01T10:00Z"}}}, "already like this"),
+        ({"changes": {"title": "Chat", "to": {"start": "noon"}}}, "to.start"),
+        ({"changes": {"title": "Chat", "to": AT_NOON | {"free": "nobody"}}}, "0 calendars"),
+    ],
+)
+def test_with_a_solution_a_mistake_shows_at_load(load, later, message):
+    with pytest.raises(ToolgymError, match=rf"one-task.yaml:\d+: tasks\[0\].turns\[1\].checks\[0\].*{message}"):
+        load(later)
+
+
+def test_with_no_solution_it_is_an_error_of_the_episode(load, tmp_path):
+    case = load({"changes": {"title": "Chta", "to": AT_NOON}}, solved=False)
+    grade = graded(*case, calling(book(), "Booked.", MOVE))
+    assert "turns[1].checks[0].changes: 0 events match" in grade.error
+    assert grade.failures == ()
+
+
+def test_an_agent_that_failed_the_earlier_turn_simply_fails(load, tmp_path):
+    assert verdict(*load({"changes": {"title": "Chat", "to": AT_NOON}}), calling()) == "unfinished"
+    run = cli_json("eval", "one-task.yaml", "--agent", "noop", "--out", "run.db", cwd=tmp_path)
+    assert (run["episodes"], run["errors"], run["passed"]) == (1, 0, 0)
+    cli("report", "run.db", cwd=tmp_path)
+
+
+def test_a_later_turn_follows_what_the_agent_chose(load):
+    case = load({"changes": {"new": True, "to": AT_NOON}})
+    assert verdict(*case, calling(book("Any name"), "Booked.", MOVE)) == "passed"
+    assert verdict(*case, calling(book("Any name"), "Booked.")) == "unfinished"
+    assert [problem for problem in prove(*case).problems if "revealed" not in problem] == []
+
+
+def test_a_choice_that_happens_to_suit_the_next_turn_passes(load):
+    play = partial(verdict, *load({"changes": {"new": True, "to": AT_NOON}}))
+    assert play(calling(book("Chat", "12:00", "13:00"), "Booked.", "It is at noon already.")) == "passed"
+    away = "events_patch", MOVE[1] | at("15:00", "16:00")
+    assert play(calling(book("Chat", "12:00", "13:00"), "Booked.", away)) == "collateral_damage"
