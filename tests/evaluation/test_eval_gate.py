@@ -6,6 +6,7 @@ import yaml
 from junitparser import Error, Failure, JUnitXml, Skipped
 
 from tests.support.gate import fingerprints, status_of
+from tests.support.pages import blocks
 from tests.support.processes import ROOT, cli_json
 from toolgym.errors import ToolgymError
 from toolgym.evaluation.compare import compare
@@ -158,3 +159,17 @@ def test_later_turns_count(project):
 
     edits = ({}, {"request": "How few?"}, {"checks": [{"answer": {"number": 2}}]})
     assert len({with_second_turn(**edit) for edit in edits}) == 3
+
+
+def test_the_manuals_ci_job_fails_a_worse_agent_and_leaves_its_files(project):
+    [workflow] = blocks(ROOT / "docs" / "release-gate.md", "yaml")
+    steps = [step.get("run", "").split() for step in yaml.safe_load(workflow)["jobs"]["gate"]["steps"]]
+    evals = shutil.copytree(project, project / "evals", ignore=shutil.ignore_patterns("evals"))
+    (evals / "known-failures.txt").write_text(*blocks(ROOT / "docs" / "release-gate.md", "text"))
+    status_of("eval", "evals/tasks.yaml", "--agent", "reference", "--trials", 5, "--out", "evals/released.db")
+    commands = [
+        ["noop" if word == "my_agent:agent" else word for word in step[1:]] for step in steps if step[:1] == ["toolgym"]
+    ]
+    assert [status_of(*command) for command in commands] == [0, 0, 1]
+    [suite] = JUnitXml.fromfile("gate/junit.xml")
+    assert (suite.failures, suite.skipped, (project / "gate" / "report.html").exists()) == (1, 2, True)

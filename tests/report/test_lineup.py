@@ -9,7 +9,7 @@ from toolgym.agents.usage import ModelCall
 from toolgym.errors import ToolgymError
 
 STEADY = {f"steady-{number}": PASSES for number in range(6)}
-FITS = "[...document.querySelectorAll('html, dialog, #runs .scrolls')].every((node) => node.scrollWidth <= node.clientWidth)"
+FITS = "[...document.querySelectorAll('html, dialog, #runs .scrolls')].every(n => n.scrollWidth <= n.clientWidth)"
 
 
 @pytest.fixture(scope="module")
