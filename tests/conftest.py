@@ -62,7 +62,7 @@ def office():
 
 @pytest.fixture(scope="session")
 def server():
-    with run_server() as running:
+    with run_server(fresh=True) as running:
         yield running.url
 
 

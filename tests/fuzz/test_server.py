@@ -23,7 +23,7 @@ _FIELDS = ["items", "id", "etag", "start", "*", ",", ",", "/", "/", "(", ")", " 
 @pytest.fixture
 def address():
     """The server must log nothing: a crash that it hides behind a tidy reply shows there."""
-    with run_server() as running, memory_cap(running.process.pid):
+    with run_server(fresh=True) as running, memory_cap(running.process.pid):
         logged = []
         threading.Thread(target=lambda: logged.extend(running.process.stderr), daemon=True).start()
         yield running.url.removeprefix("http://")

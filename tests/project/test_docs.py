@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 import toolgym
 from docs import tool_reference
 from tests.support.pages import blocks, published_example
-from tests.support.processes import ROOT, loopback_only, peer, run_program, run_server
+from tests.support.processes import ROOT, loopback_only, peer, run_program, run_server, warm_python
 from toolgym.loading.registry import load_suite
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,10 +24,18 @@ def test_the_published_example_runs_as_printed(tmp_path):
     assert (printed[1:3], printed[3].count("calendar#calendarListEntry"), printed[4:]) == (["True", "39"], 11, ["True"])
 
 
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    """A PATH whose `toolgym` runs the installed script in a fork of a warm process. The tutorials start it anew."""
+    installed, program = Path(sys.executable).with_name("toolgym"), tmp_path_factory.mktemp("bin") / "toolgym"
+    program.write_text(f'#!/bin/sh\nexec {shlex.join([*warm_python(), str(installed)])} "$@"\n')
+    program.chmod(0o755)
+    return os.pathsep.join([str(program.parent), str(installed.parent), os.environ["PATH"]])
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if not page.match("first-*")], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path):
+def test_examples_run(page, tmp_path, path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for block in blocks(page, "python"):
         run_program([sys.executable, "-c", block], cwd=tmp_path)
     for block in blocks(page, "sh"):
@@ -60,7 +69,7 @@ def test_the_dockerfiles_command_serves():
     _, _, *arguments = json.loads(re.search(r"^CMD (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)[1])
     ports = [arguments[arguments.index(flag) + 1] for flag in ("--port", "--also-port")]
     assert ports == ["7860", "8000"]  # a Space's, and that of OpenEnv's Docker provider
-    with run_server(*arguments, "--host", "127.0.0.1", "--port", 0, "--also-port", 0) as running:
+    with run_server(*arguments, "--host", "127.0.0.1", "--port", 0, "--also-port", 0, fresh=True) as running:
         first, second = re.findall(r"http://127\S+", running.said)
         with toolgym.connect(first) as env:
             env.reset(seed=7)

@@ -94,7 +94,7 @@ def requests_whose_replies_are_not_read(env):
 
 def test_under_a_memory_cap_one_session_cannot_end_a_public_server():
     """Each of the first three asks for more than the cap."""
-    with run_server("--public") as running:
+    with run_server("--public", fresh=True) as running:
         resource.prlimit(running.process.pid, resource.RLIMIT_DATA, (CAP, CAP))
         with toolgym.connect(running.url) as bystander, toolgym.connect(running.url) as hog:
             bystander.reset(task=TASK)

@@ -4,11 +4,11 @@ import json
 import os
 import re
 import shutil
-import socket
+import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import cycle
 from pathlib import Path
@@ -19,7 +19,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 OUTSIDE_DATA = ROOT.parent / "shared" / "data"
 TOOLGYM = [sys.executable, "-m", "toolgym"]
-STAND_IN = [sys.executable, "-I", "-S", ROOT / "tests" / "support" / "stand_in.py"]
+STAND_IN = [sys.executable, "-I", "-S", str(ROOT / "tests" / "support" / "stand_in.py")]
 # A shell, its child, and an orphan in a session of its own, as a daemon is.
 FAMILY = "echo $$ > pids; sleep 300 & echo $! >> pids; (setsid sleep 300 & echo $! >> pids)"
 # Chromium calls its maker's services even with background networking off, so it may resolve no name either.
@@ -47,30 +47,39 @@ def read_at_start(environment):
 
 
 @cache
-def warm_process(turn):
-    """Starts `warm.py`, which ends when this process does. Returns it, with its socket."""
-    ours, theirs = socket.socketpair()
-    command = [sys.executable, "-m", "tests.support.warm", str(theirs.fileno())]
+def warm_process(package, turn):
+    """Starts `warm.py`, which ends when this process does. Returns it, with its address."""
+    command = [sys.executable, "-m", "tests.support.warm", package]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with theirs:
-        process = subprocess.Popen(command, cwd=ROOT, env=USUAL_ENVIRONMENT, pass_fds=[theirs.fileno()], **pipes)
-    assert process.stdout.readline(), process.stderr.read().decode()
-    return process, ours
+    process = subprocess.Popen(command, cwd=ROOT, env=USUAL_ENVIRONMENT, text=True, **pipes)
+    address = process.stdout.readline().strip()
+    assert address, process.stderr.read()
+    return process, address
 
 
 USUAL_ENVIRONMENT = clean_environment()
-TURNS = cycle(range(2))  # two warm processes, so that a run and its replay have different hash seeds
+# Two for toolgym, so that a run and its replay have different hash seeds.
+TURNS = {"toolgym": cycle(range(2)), "distributed": cycle(range(1))}
+
+
+def warm_python(package="toolgym", descriptor="-"):
+    """Returns a command that takes `-m MODULE` or a script as Python does, and runs it in a fork of a warm process."""
+    return [*STAND_IN, warm_process(package, next(TURNS[package]))[1], str(descriptor)]
+
+
+def warm_package(command, environment):
+    """Names the package whose warm process can run this command, if there is one."""
+    if command[:2] == [sys.executable, "-m"] and read_at_start(environment) == read_at_start(USUAL_ENVIRONMENT):
+        return next((package for package in TURNS if command[2].partition(".")[0] == package), None)
+    return None
 
 
 def cli(*arguments, cwd=None, status=0, stdin=None, fresh=False, **variables):
     """Runs the command in a fork of a warm process. With `fresh`, for tests of its start, Python starts anew."""
-    environment = clean_environment(**variables)
-    options = {"cwd": cwd, "env": environment, "input": stdin, "capture_output": True, "text": True, "timeout": 600}
-    if fresh or read_at_start(environment) != read_at_start(USUAL_ENVIRONMENT):
-        done = subprocess.run([*TOOLGYM, *map(str, arguments)], **options)
-    else:
-        warm = warm_process(next(TURNS))[1].fileno()
-        done = subprocess.run([*STAND_IN, str(warm), *map(str, arguments)], pass_fds=[warm], **options)
+    command, environment = [*TOOLGYM, *map(str, arguments)], clean_environment(**variables)
+    if not fresh and warm_package(command, environment):
+        command[:1] = warm_python()
+    done = subprocess.run(command, cwd=cwd, env=environment, input=stdin, capture_output=True, text=True, timeout=600)
     assert done.returncode == status, done.stderr + done.stdout
     assert "Traceback" not in done.stderr, done.stderr
     return done
@@ -94,10 +103,44 @@ def refusal(*arguments, **options):
     return line
 
 
+class Fork:
+    """Acts as the `Popen` of a command that runs in a fork of a warm process. Signals go to the fork itself."""
+
+    def __init__(self, package, arguments, **options):
+        ours, theirs = os.pipe()
+        with os.fdopen(ours) as told:
+            self.stand_in = subprocess.Popen([*warm_python(package, theirs), *arguments], pass_fds=[theirs], **options)
+            os.close(theirs)
+            self.pid = int(told.readline())
+
+    def __getattr__(self, name):
+        return getattr(self.stand_in, name)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.stand_in.__exit__(*error)
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+
 @contextmanager
-def started(command, cwd=None, **variables):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(list(map(str, command)), cwd=cwd, env=clean_environment(**variables), **pipes) as process:
+def started(command, cwd=None, fresh=False, **variables):
+    """Starts a program, and stops it afterwards. Unless `fresh`, toolgym and Dask run in forks of warm processes."""
+    command, environment = list(map(str, command)), clean_environment(**variables)
+    options = {"cwd": cwd, "env": environment, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    package = None if fresh else warm_package(command, environment)
+    with Fork(package, command[1:], **options) if package else subprocess.Popen(command, **options) as process:
         try:
             yield process
         finally:
@@ -155,10 +198,11 @@ def peer(name, program="python"):
     return path
 
 
-def chromium():
-    path = os.environ.get("CHROMIUM") or next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
+def chromium(whole=False):
+    """Finds Chromium. Its headless shell takes half the time, and so comes first unless the `whole` one is wanted."""
+    names = ["chromium", "chromium-browser", "google-chrome"]
+    names = names if whole else ["chromium-headless-shell", *names]
+    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     return path or pytest.skip("Chromium is not on PATH; install it, or set CHROMIUM")
 
 

@@ -1,15 +1,24 @@
-"""Stands in for `toolgym`, while a fork of `warm.py` does the work. The first argument is that one's socket."""
+"""Stands in for Python, while a fork of `warm.py` does the work.
+
+Its arguments are the warm process's address, a descriptor to write the fork's id to (or `-`), and then Python's own.
+"""
 
 import json
 import os
+import signal
 import socket
 import sys
 
-ours, theirs = socket.socketpair()
-with theirs, socket.socket(fileno=int(sys.argv[1])) as warm:
-    socket.send_fds(warm, [b"."], [theirs.fileno(), 0, 1, 2])
-ours.sendall(json.dumps([sys.argv[2:], os.getcwd(), dict(os.environ)]).encode() + b"\n")  # noqa: PTH109
-status = int(ours.recv(16))
+_, address, descriptor, *arguments = sys.argv
+with socket.socket(socket.AF_UNIX) as warm, warm.makefile("rb") as replies:
+    warm.connect(address)
+    socket.send_fds(warm, [b"."], [0, 1, 2])
+    warm.sendall(json.dumps([arguments, os.getcwd(), dict(os.environ)]).encode() + b"\n")  # noqa: PTH109
+    pid = replies.readline()
+    if descriptor != "-":
+        os.write(int(descriptor), pid)
+    status = int(replies.readline())
 if status < 0:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.kill(os.getpid(), -status)
-sys.exit(status)
+os._exit(status)

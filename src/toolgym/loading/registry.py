@@ -58,7 +58,7 @@ def is_path(name: str) -> bool:
     """Tells a path from a name. An installed name wins over a folder that shares it; `./name` reaches that."""
     if "/" in name or "\\" in name or name.lower().endswith((".yaml", ".yml", ".json", ".jsonl")):
         return True
-    return name not in environment_names() and _exists(Path(name)) and _owner(name) is None
+    return _exists(Path(name)) and name not in environment_names() and _owner(name) is None
 
 
 def anchored(name: str) -> str:
