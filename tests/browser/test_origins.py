@@ -1,14 +1,30 @@
 import http.client
 import socketserver
 import threading
+from contextlib import closing
 from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from tests.support.processes import wait_until
+from tests.support.processes import chromium, wait_until
 from toolgym.envs.browser import gate
+from toolgym.envs.browser.chromium import SharedChromium
+from toolgym.envs.browser.environment import browser_environment
 from toolgym.envs.browser.gate import ORIGIN, Response
+
+
+@pytest.fixture(scope="module", params=[False, True], ids=["headless shell", "whole"])
+def shared(request):
+    """Both kinds of Chromium, since each has its own ways to the network."""
+    with pytest.MonkeyPatch.context() as patch, closing(SharedChromium(seconds=30)) as running:
+        patch.setenv("TOOLGYM_CHROMIUM", chromium(whole=request.param))
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser(shared):
+    return browser_environment(shared)
 
 
 @pytest.fixture

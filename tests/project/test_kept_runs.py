@@ -66,7 +66,8 @@ def folder(tmp_path):
 
 
 def needs(name):
-    return {"TOOLGYM_CHROMIUM": chromium()} if name.startswith("browser") else {}
+    """The pins are checked in the headless shell, so one of these runs is played in the whole Chromium."""
+    return {"TOOLGYM_CHROMIUM": chromium(whole=name == "browser-reference")} if name.startswith("browser") else {}
 
 
 @pytest.mark.parametrize("name", FIGURES)

@@ -22,13 +22,15 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 PATH_VARIABLE = "TOOLGYM_CHROMIUM"
-_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+# The headless shell comes first: it has no window to build for each tab, and so takes half the time.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _LAUNCH_SECONDS = 60
 _GRACE_SECONDS = 5  # for a sign of life, and for leaving when asked to
 _FEATURES_OFF = (
     *("AutofillServerCommunication", "OptimizationHints", "NetworkTimeServiceQuerying", "PreconnectToSearch"),
     *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "MediaRouter", "AimEnabled", "PaintHolding"),
     *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess"),  # idle processes, for each window
+    *("RenderDocument", "BackForwardCache"),  # or each page would get a new frame, and the old one would be kept
 )
 _FLAGS = (
     # Chromium calls home in spite of the first of these. Whatever the others miss meets a gate with no site.
