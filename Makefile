@@ -17,8 +17,9 @@ QUICK := tests/core tests/calendar tests/tasks tests/authoring/test_apps.py test
 quick: .venv/dev
 	$(BIN)/pytest -n 2 $(QUICK) --ignore tests/calendar/test_live.py --ignore tests/tasks/test_suite.py
 
+# Three workers keep two cores busy, because some tests only wait. tests/conftest.py starts the longest files first.
 test: .venv/dev
-	PEERS=$(abspath $(PEERS)) $(BIN)/pytest -n 2 --dist loadfile
+	PEERS=$(abspath $(PEERS)) $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 # The fuzzers of `make test`, with 20 times the cases: about seven minutes. A failure prints the seed that repeats it.
 FUZZ_SCALE ?= 20

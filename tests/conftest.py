@@ -16,6 +16,14 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+# Each of these takes a minute or so. Started late, one would leave the other cores idle at the end.
+LONG_FILES = ("project/test_released.py", "browser/test_tasks.py", "tasks/test_suite.py", "repo/test_tasks.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.path.as_posix().endswith(LONG_FILES))
+
+
 def lacks_outside_data(item):
     """Those test cases are other people's, and are not in the repository. So a bare clone has to do without."""
     return item.get_closest_marker("outside_data") and not OUTSIDE_DATA.parent.exists()
