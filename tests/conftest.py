@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.office import Office
-from tests.support.processes import OFFLINE_FLAGS, OUTSIDE_DATA, chromium, run_server
+from tests.support.processes import OUTSIDE_DATA, launched_chromium, run_server
 
 gc.set_threshold(10_000)  # as the command does
 
@@ -22,6 +22,7 @@ LONG_FILES = ("project/test_released.py", "browser/test_tasks.py", "tasks/test_s
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: not item.path.as_posix().endswith(LONG_FILES))
+    gc.freeze()  # or each full collection would scan every module and test again
 
 
 def lacks_outside_data(item):
@@ -75,19 +76,22 @@ def server():
 
 
 @pytest.fixture
-def page():
-    """A page in real Chromium, which must raise no script error and ask for nothing beyond loopback."""
-    from playwright.sync_api import sync_playwright
+def viewer():
+    """The Chromium that shows `page`. A folder with many tests of pages shares one in each module instead."""
+    with launched_chromium() as browser:
+        yield browser
 
-    executable, problems = chromium(), []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=OFFLINE_FLAGS)
-        page = browser.new_page(viewport={"width": 1280, "height": 900})
-        page.on("pageerror", problems.append)
-        page.on(
-            "request",
-            lambda request: request.url.startswith(("file:", "http://127.0.0.1:")) or problems.append(request.url),
-        )
-        yield page
-        browser.close()
+
+@pytest.fixture
+def page(viewer):
+    """A page in real Chromium, which must raise no script error and ask for nothing beyond loopback."""
+    page, problems = viewer.new_page(viewport={"width": 1280, "height": 900}), []
+    page.on("pageerror", problems.append)
+    page.on(
+        "request",
+        lambda request: request.url.startswith(("file:", "http://127.0.0.1:")) or problems.append(request.url),
+    )
+    yield page
+    for context in viewer.contexts:
+        context.close()
     assert problems == []

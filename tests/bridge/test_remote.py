@@ -184,4 +184,4 @@ def test_faults_and_sloppy_servers_are_handled_alike_with_the_older_sdk_installe
     chosen = "sloppy_result or breaks or explained or hangs or dropped or closing or own_requests"
     command = [peer("openenv"), "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", chosen]
     files = [HERE / "test_remote.py", HERE / "test_bad_servers.py", HERE / "test_calls.py"]
-    assert " passed" in run_program([*command, *files], cwd=ROOT, PYTHONPATH=str(ROOT / "src"))
+    assert " passed" in run_program([*command, *files], cwd=ROOT, PYTHONPATH=str(ROOT / "src"), NO_WARM_FORKS="1")

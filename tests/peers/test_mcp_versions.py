@@ -19,7 +19,7 @@ def test_our_mcp_tests_pass_with_the_older_sdk_installed():
         run_program([old, "-c", "import importlib.metadata as m; print(m.version('mcp'))"])[:5],
     ) == ("2.", "1.30.")
     assert "9 passed" in run_program(
-        [old, "-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/server/test_mcp.py"], cwd=ROOT
+        [old, "-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/server/test_mcp.py"], cwd=ROOT, NO_WARM_FORKS="1"
     )
 
 

@@ -149,7 +149,7 @@ def suite_pins(suite):
     with toolgym.make(environment) as env:
         return [
             observe(env, environment, task["id"], [task["family"], task["variant"], task["twin_of"]])
-            for task in cli_json("tasks", "list", suite)
+            for task in cli_json("tasks", "list", suite, fresh=True)
         ]
 
 

@@ -3,7 +3,7 @@ import lzma
 import pytest
 
 from tests.support.mock_provider import Refusal, mock_provider, solver
-from tests.support.processes import ROOT, cli
+from tests.support.processes import ROOT, cli, launched_chromium
 from tests.support.reports import BIG, HOSTILE
 
 WHEN = {"start": {"dateTime": "2026-01-15T15:00:00Z"}, "end": {"dateTime": "2026-01-15T16:00:00Z"}}
@@ -42,3 +42,9 @@ def kept_run(tmp_path):
         return tmp_path / packed.stem
 
     return unpack
+
+
+@pytest.fixture(scope="module")
+def viewer():
+    with launched_chromium() as browser:
+        yield browser

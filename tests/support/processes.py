@@ -69,6 +69,8 @@ def warm_python(package="toolgym", descriptor="-"):
 
 def warm_package(command, environment):
     """Names the package whose warm process can run this command, if there is one."""
+    if os.environ.get("NO_WARM_FORKS"):  # for a few tests, a warm process costs more than it saves
+        return None
     if command[:2] == [sys.executable, "-m"] and read_at_start(environment) == read_at_start(USUAL_ENVIRONMENT):
         return next((package for package in TURNS if command[2].partition(".")[0] == package), None)
     return None
@@ -204,6 +206,18 @@ def chromium(whole=False):
     names = names if whole else ["chromium-headless-shell", *names]
     path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     return path or pytest.skip("Chromium is not on PATH; install it, or set CHROMIUM")
+
+
+@contextmanager
+def launched_chromium():
+    """Gives Playwright's browser. While it is open, this thread cannot call `asyncio.run`."""
+    from playwright.sync_api import sync_playwright
+
+    executable = chromium()
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=executable, args=OFFLINE_FLAGS)
+        yield browser
+        browser.close()
 
 
 def loopback_only(command):

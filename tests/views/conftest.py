@@ -2,6 +2,8 @@ from importlib.resources import files
 
 import pytest
 
+from tests.support.processes import launched_chromium
+
 PAGES = files("toolgym.system.pages")
 
 
@@ -12,3 +14,9 @@ def canvas(page):
     page.set_content(f'<!doctype html><style>{styles}</style><main><section class="card" id="view"></section></main>')
     page.add_script_tag(content=(PAGES / "view.js").read_text())
     return page
+
+
+@pytest.fixture(scope="module")
+def viewer():
+    with launched_chromium() as browser:
+        yield browser
