@@ -72,7 +72,7 @@ def test_steps_and_their_limit_count_the_agents_calls_and_not_the_requests():
     with playing(max_steps=3) as play:
         record = play(("agenda", {}), ("book", LUNCH), DONE)
         assert SCRIPT.told[0] == "Budget review, Dentist, Go or no-go, Hiring sync, Press briefing"
-        assert SCRIPT.seat.prompt.startswith("Times are in Madrid.\n\n")
+        assert SCRIPT.seat.prompt.startswith("It is 2027-02-22T08:00:00Z for ana@example.com.\n\n")
         cut = play(("agenda", {}), ("nothing", {}), ("book", "{"), ("book", LUNCH))
 
     assert (record.outcome.passed, record.outcome.steps, record.outcome.server_requests) == (True, 3, 4)
@@ -174,9 +174,14 @@ def test_a_server_that_breaks_makes_an_error_and_leaves_no_process(monkeypatch):
 
     assert crashed.outcome.error == "The MCP server exited with status 1, saying: out of luck."
     assert flooded.outcome.error == "The MCP server made more than 2 requests, which is an episode's limit."
-    assert unstarted.outcome.error == "The MCP server exited with status 1, saying: no licence."
+    assert unstarted.outcome.error == "The MCP server exited with status 1, saying: No licence."
     for record in (crashed, flooded, unstarted):
         assert (record.outcome.passed, record.outcome.stop, record.outcome.causes) == (False, "error", ())
+
+
+def test_a_server_that_falls_over_one_tasks_expired_token_spoils_only_that_episode():
+    with playing("calendar", "warms-up") as play:
+        assert play(task="expired-token-2-name").outcome.error.count("The access token has expired") == 1
 
 
 def test_time_that_runs_out_inside_the_server_is_an_error(monkeypatch):

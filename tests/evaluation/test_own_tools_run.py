@@ -129,7 +129,7 @@ def test_a_run_that_is_killed_leaves_no_server(tmp_path):
         (["--mcp-server", " ", "--agent", "json:loads"], "is empty"),
         (["--mcp-server", SERVER, "--agent", "json:loads", "--guard"], "--guard knows only"),
         (["--mcp-server", SERVER, "--agent", "json:loads", "--tools", "bok"], "Did you mean 'book'"),
-        (["--mcp-server", "echo no key >&2; exit 3", "--agent", "json:loads"], "status 3, saying: no key."),
+        (["--mcp-server", f"{SERVER} warms-up </dev/null; exit 3", "--agent", "json:loads"], "exited with status 3."),
     ],
 )
 def test_a_mistake_is_refused_before_a_run_is_stored(tmp_path, flags, problem):

@@ -88,7 +88,8 @@ if Path("updated").exists():
 
 def answer(method, params):
     if method == "initialize":
-        return {"protocolVersion": params["protocolVersion"], "instructions": "Times are in Madrid."}
+        instructions = "It is {TOOLGYM_NOW} for {TOOLGYM_USER}.".format_map(os.environ)
+        return {"protocolVersion": params["protocolVersion"], "instructions": instructions}
     if method == "tools/list":
         about = {"description": "Better." if Path("reworded").exists() else "", "inputSchema": {"type": "object"}}
         return {"tools": [{"name": name, **about} for name in TOOLS]}
@@ -107,7 +108,7 @@ if "warms-up" in FLAGS:
 if "tidies" in FLAGS:
     cancel("Dentist")
 if Path("broken").exists():
-    sys.exit("no licence")
+    sys.exit("No licence.")
 for line in sys.stdin:
     if "id" in (message := json.loads(line)):
         if "noisy" in FLAGS:

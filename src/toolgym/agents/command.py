@@ -3,13 +3,12 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgentError, Message
 from toolgym.agents.model_calls.server import model_recorder
-from toolgym.agents.program_server import program_server
+from toolgym.agents.program_server import program_server, start_variables
 from toolgym.core.environment import Environment
 from toolgym.errors import clip
 from toolgym.system.processes import ShellCommand
@@ -51,9 +50,7 @@ def _task_variables(attempt: Attempt) -> Iterator[dict[str, str]]:
             "TOOLGYM_PROMPT": seat.prompt,
             "TOOLGYM_REQUEST": seat.request,
             "TOOLGYM_HISTORY": str(history),
-            "TOOLGYM_USER": seat.user,
-            "TOOLGYM_NOW": datetime.fromtimestamp(attempt.now, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-            "TOOLGYM_TASK": attempt.task_id,
+            **start_variables(attempt.task_id, seat.user, attempt.now),
             "TOOLGYM_TRIAL": str(attempt.trial),
         }
 

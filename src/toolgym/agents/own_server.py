@@ -74,7 +74,7 @@ class OwnServer:
 
     def _with_last_words(self, fault: ServerFault) -> ServerFault:
         self.stop()
-        said, problem = self._transport.last_words(), str(fault).strip(". ")
+        said, problem = self._transport.last_words().strip(". "), str(fault).strip(". ")
         return ServerFault(problem if said[-100:] in problem else f"{problem}. It printed: {said}")
 
 

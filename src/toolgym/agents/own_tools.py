@@ -10,7 +10,7 @@ from msgspec import json
 
 from toolgym.agents.attempt import FatalAgentError, as_text
 from toolgym.agents.own_server import OwnServer
-from toolgym.agents.program_server import ProgramServer
+from toolgym.agents.program_server import ProgramServer, start_variables
 from toolgym.agents.relay import Relay
 from toolgym.agents.remedies import with_plain_errors
 from toolgym.core.episode import MAX_ARGUMENT_BYTES, Episode
@@ -45,12 +45,14 @@ class OwnTools:
     @contextmanager
     def serving(self, episode: Episode, lock: RLock) -> Iterator["ServedTools"]:
         """Runs a server for the length of an episode."""
+        assert episode.task is not None
+        about = start_variables(episode.task.id, episode.start.user, episode.task.start.now)
         relay = Relay(episode, lock)
         seat = with_plain_errors(relay.seat()) if self._plain_errors else relay.seat()
         served = ServedTools(relay, episode)
         with self._programs.episode(seat, watcher=relay.watch) as variables:
             try:
-                self._start(served, variables | {"TOOLGYM_PROMPT": seat.prompt})
+                self._start(served, variables | about)
                 yield served
             finally:
                 if served.server:
@@ -67,9 +69,10 @@ class OwnTools:
             self._running.add(served.server)
             served.server.list_tools(_RESERVED, self._selection)
         except ServerFault as fault:
-            if not self._has_started:
+            # It may work next time if it has before, or if it fell over this episode's world, such as an expired token.
+            if not (self._has_started or served.relay.was_reached()):
                 raise FatalAgentError(_worded(fault)) from None
-            served.relay.break_off(_worded(fault))  # it has worked before, so the next episode may be luckier
+            served.relay.break_off(_worded(fault))
         else:
             self._has_started = True
             served.relay.wait_until_quiet()

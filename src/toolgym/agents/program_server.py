@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from toolgym.core.environment import Environment
@@ -35,6 +36,11 @@ class ProgramServer:
             stack.callback(self.sessions.close_endpoint, endpoint)
             for_google = stack.enter_context(self.interception.episode(endpoint.token)) if self.interception else {}
             yield inherited | addresses | for_google
+
+
+def start_variables(task_id: str, user: str, now: float) -> dict[str, str]:
+    moment = datetime.fromtimestamp(now, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return {"TOOLGYM_TASK": task_id, "TOOLGYM_USER": user, "TOOLGYM_NOW": moment}
 
 
 @contextmanager

@@ -61,6 +61,9 @@ class Relay:
             if time.monotonic() - self._last_request_at > _QUIET_SECONDS and not self._one_request.locked():
                 return
 
+    def was_reached(self) -> bool:
+        return bool(self._requests)
+
     def begin_call(self, name: str, arguments: str) -> None:
         with self._lock:
             self._catch_up()

@@ -12,7 +12,7 @@ from toolgym.agents.remedies import with_descriptions
 from toolgym.core.environment import Environment
 from toolgym.core.episode import Episode
 from toolgym.core.task import Suite
-from toolgym.errors import clip
+from toolgym.errors import ToolgymError, clip
 from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.records import PlannedTask
 from toolgym.system.secrets import redacted
@@ -42,6 +42,8 @@ def own_listing(environment: Environment, suite: Suite, first: PlannedTask, conf
         own_tools(environment, config, expects_requests=False) as tools,
         tools.serving(episode, RLock()) as served,
     ):
+        if episode.crash:
+            raise ToolgymError(episode.crash)
         if served.server and (noise := clip(redacted(served.server.noise()))):
             advice = "Such lines are skipped. Have it log to standard error."
             logger.warning("The MCP server printed %r on standard output, which is for MCP alone. %s", noise, advice)
