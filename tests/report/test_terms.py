@@ -18,7 +18,7 @@ def test_every_kind_of_failure_is_explained():
 def test_every_cause_that_diagnosis_can_name_is_explained():
     named = {value for name, value in vars(diagnosis).items() if name.isupper() and type(value) is str}
     assert "wrong_order" in named
-    assert {*named, *diagnosis._BY_ERROR.values()} - set(terms.CAUSES) == set()
+    assert {*named, *diagnosis.BY_ERROR.values()} - set(terms.CAUSES) == set()
 
 
 def test_every_outcome_and_error_type_is_explained():
