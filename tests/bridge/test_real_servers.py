@@ -11,9 +11,11 @@ import pytest
 import toolgym
 from tests.support.pages import blocks
 from tests.support.processes import ROOT, peer
+from tests.support.task_files import mistakes
 from toolgym.core.episode import Episode
 from toolgym.grading.trajectory import Finish
 from toolgym.loading.registry import load_environment, load_suite
+from toolgym.loading.schema import task_file_schema
 from toolgym.tasks.proof import play
 
 pytestmark = pytest.mark.usefixtures("bench")
@@ -31,6 +33,7 @@ def test_with_eight_episodes_open_the_reference_passes_all_and_doing_nothing_non
     environment = example(name, monkeypatch)
     tasks = environment.suites.suite(environment.suites.names[0]).tasks
     assert len(tasks) >= 5
+    assert mistakes(task_file_schema(environment), (ROOT / "examples" / "bridges" / f"{name}.yaml").read_text()) == []
     together = Barrier(8, timeout=120)
 
     def episode(number):

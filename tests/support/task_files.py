@@ -1,7 +1,11 @@
 """Loads task files that a test writes, and plays agents on them through a seat."""
 
 import json
+import re
 from contextlib import closing
+
+import yaml
+from jsonschema import Draft202012Validator
 
 from toolgym.core.episode import Episode
 from toolgym.core.seat import failed, fall_silent
@@ -40,3 +44,20 @@ def calling(*calls):
             assert not failed(result), result
 
     return agent
+
+
+class AsEditorsRead(yaml.CSafeLoader):
+    """Reads YAML 1.2, in which `on` and a date are text."""
+
+
+AsEditorsRead.yaml_implicit_resolvers = {
+    first: [(tag, pattern) for tag, pattern in resolvers if not tag.endswith((":timestamp", ":bool"))]
+    for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+}
+AsEditorsRead.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("^(true|false)$"), "tf")
+
+
+def mistakes(schema, data):
+    """What a JSON Schema validator finds in a task file's text or data."""
+    data = yaml.load(data, AsEditorsRead) if isinstance(data, str) else data
+    return [f"{error.json_path}: {error.message}" for error in Draft202012Validator(schema).iter_errors(data)]

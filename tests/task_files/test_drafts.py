@@ -11,9 +11,15 @@ from tests.support.office import at
 from tests.support.processes import ROOT, cli, cli_json, refusal
 from tests.support.task_files import calling, verdict
 from toolgym.evaluation.drafts import Source, draft
-from toolgym.loading.registry import load_suite
+from toolgym.loading.registry import load_environment, load_suite
 from toolgym.tasks.proof import play
 
+CALENDAR_TASKS = """
+    create-all-day-1-name create-with-options-1-id create-series-1-id out-of-office-1-id book-room-1-id add-guest-1-race
+    add-guest-3-injection move-to-calendar-3-fault restore-event-1-id move-instance-1-name this-and-following-1-id
+    end-series-1-id discreet-decline-1-id revoke-outsiders-1-id follow-colleague-1-id spin-off-calendar-1-id
+    who-can-edit-1-id missing-time-1-id no-such-event-1-id prune-guests-2-permission negotiate-pair-1-id
+"""
 EXAMPLES = [ROOT / "examples" / name / "tasks.yaml" for name in ("incidents", "conversations", "own-tasks")]
 
 
@@ -21,17 +27,18 @@ def check_round_trip(environment, task, suite, folder):
     drafted = draft(play(environment, task, task.solution), Source(suite), folder / "draft.yaml", None, None)
     assert drafted.todo == [], f"{task.id}\n{drafted.text}"
     (folder / "draft.yaml").write_text(drafted.text)
-    environment, [new] = (found := load_suite(str(folder / "draft.yaml")))[0], found[1].tasks
+    environment, suite = load_suite(str(folder / "draft.yaml"))
+    [new] = suite.tasks
     # The task's own script finds its ids afresh, so this doesn't rest on the draft's solution.
     again = play(environment, replace(new, id=task.twin_of or task.id), task.solution)
     assert again.grade.passed, f"{task.id}\n{drafted.text}\n{again.grade}"
     assert verdict(environment, new, calling()) != "passed"
 
 
-def test_the_smoke_suite_is_drafted(tmp_path):
-    environment, suite = load_suite("calendar-smoke")
-    for task in suite.tasks[::2]:
-        check_round_trip(environment, task, "calendar", tmp_path)
+@pytest.mark.parametrize("name", CALENDAR_TASKS.split())
+def test_a_calendar_task_is_drafted(name, tmp_path):
+    environment = load_environment("calendar")
+    check_round_trip(environment, environment.suites.task(name), "calendar", tmp_path)
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.parent.name)
@@ -79,3 +86,12 @@ def test_an_episode_in_ones_own_environment_is_drafted(tmp_path):
 def test_a_file_that_holds_no_episode_is_refused(tmp_path):
     assert "There is no episode" in refusal("tasks", "draft", cwd=tmp_path)
     assert "holds no episode" in refusal("tasks", "draft", EXAMPLES[0])
+
+
+def test_an_agent_that_only_replies_is_drafted(tmp_path):
+    options = "--agent", "reference", "--finish", "words", "--family", "changed-mind", "--out", "run.db"
+    cli("eval", EXAMPLES[0], *options, cwd=tmp_path)
+    drafted = cli_json("tasks", "draft", "run.db", cwd=tmp_path)
+    [task] = yaml.safe_load(drafted["text"])["tasks"]
+    moved = {"changes": {"title": "Design review", "to": {"start": "2027-03-05 15:00"}}}
+    assert (drafted["todo"], task["turns"][1]["checks"]) == ([], [moved, {"mails": ["ben@example.com"]}])

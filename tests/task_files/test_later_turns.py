@@ -4,15 +4,31 @@ from functools import partial
 
 import pytest
 
-from tests.support.office import WORLD, at
+from tests.support.office import at, world_with
 from tests.support.processes import cli, cli_json
 from tests.support.task_files import calling, graded, loaded, verdict
 from toolgym.errors import ToolgymError
 from toolgym.tasks.proof import prove
 
+WORLD = world_with(ana={"events": [{"summary": "Older", **at("07:00", "08:00")}]})
 ANY_CHAT = {"creates": {"title": {"any": True}, "minutes": 60, "within": ["2027-03-01", "2027-03-01"]}}
 AT_NOON = {"start": "2027-03-01T12:00Z"}
 MOVE = "events_patch", {"calendarId": "primary", "eventId": "chat1", **at("12:00", "13:00")}
+BOX = '''
+from toolgym.authoring import App, Arguments, Environment, removes, tool
+
+@tool(writes=True)
+def empty(ctx, args: Arguments):
+    """Empty the box."""
+    ctx.state["things"].clear()
+    return {}
+
+def takes(place, baseline):
+    return removes("things", baseline.state["things"][place.data]["name"])
+
+box = App(name="box", tools=[empty], state={"things": {"a": {"name": "a"}}}, checks={"takes": takes})
+environment = Environment(apps=[box])
+'''
 
 
 def book(title="Chat", start="10:00", end="11:00"):
@@ -69,3 +85,11 @@ def test_a_choice_that_happens_to_suit_the_next_turn_passes(load):
     assert play(calling(book("Chat", "12:00", "13:00"), "Booked.", "It is at noon already.")) == "passed"
     away = "events_patch", MOVE[1] | at("15:00", "16:00")
     assert play(calling(book("Chat", "12:00", "13:00"), "Booked.", away)) == "collateral_damage"
+
+
+def test_a_parser_that_crashes_in_a_later_turn_makes_an_error(tmp_path):
+    (tmp_path / "box").mkdir()
+    (tmp_path / "box" / "environment.py").write_text(BOX)
+    turns = [{"request": "Empty it.", "checks": [{"takes": "a"}]}] * 2
+    grade = graded(*loaded(tmp_path, file={"environment": "box"}, turns=turns), calling(("empty", {}), "Done."))
+    assert "turns[1].checks: reading these checks raised KeyError('a')" in grade.error

@@ -1,7 +1,6 @@
 """The JSON Schema accepts the files that people write, and marks their mistakes."""
 
 import json
-import re
 
 import pytest
 import yaml
@@ -9,27 +8,12 @@ from jsonschema import Draft202012Validator
 
 from tests.support.pages import blocks
 from tests.support.processes import ROOT, cli
+from tests.support.task_files import AsEditorsRead, loaded, mistakes
 from tests.task_files.test_calendar_checks import CASES
 from toolgym.loading.registry import load_environment
-from toolgym.loading.schema import schema_text
+from toolgym.loading.schema import schema_text, task_file_schema
 
 PUBLISHED = ROOT / "schemas" / "calendar.json"
-
-
-class AsEditorsRead(yaml.CSafeLoader):
-    """Reads YAML 1.2, in which `on` and a date are text."""
-
-
-AsEditorsRead.yaml_implicit_resolvers = {
-    first: [(tag, pattern) for tag, pattern in resolvers if not tag.endswith((":timestamp", ":bool"))]
-    for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-}
-AsEditorsRead.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("^(true|false)$"), "tf")
-
-
-def mistakes(schema, data):
-    data = yaml.load(data, AsEditorsRead) if isinstance(data, str) else data
-    return [f"{error.json_path}: {error.message}" for error in Draft202012Validator(schema).iter_errors(data)]
 
 
 def with_task(**keys):
@@ -87,3 +71,10 @@ def test_a_new_folder_comes_with_its_own_schema(tmp_path):
     assert cli("tasks", "schema", "desk", cwd=tmp_path).stdout == text
     assert mistakes(json.loads(text), (tmp_path / "desk" / "tasks.yaml").read_text()) == []
     assert mistakes(json.loads(text), with_task(checks=[{"mails": []}]))
+
+
+@pytest.mark.parametrize("name", ["repo", "browser"])
+def test_the_manuals_checks_for_another_environment_fit_and_load(name, tmp_path):
+    [example] = [yaml.load(block, AsEditorsRead) for block in blocks(ROOT / "docs" / f"{name}.md", "yaml")]
+    environment, _ = loaded(tmp_path, file={"environment": name}, **example)
+    assert mistakes(task_file_schema(environment), with_task(**example)) == []

@@ -114,3 +114,10 @@ def test_a_mistake_in_the_setting_is_reported_with_its_line(load, keys, message)
     with pytest.raises(ToolgymError, match=r"one-task.yaml:\d+: tasks\[0\]") as caught:
         load(**keys)
     assert message in str(caught.value)
+
+
+def test_a_race_that_no_agent_can_lose_is_a_doubt(load):
+    races = [{"calls": [{"events_patch": REVIEW | {"location": "Lisbon"}}]}]
+    proof = prove(*load(races=races, solution=[dict([LIST]), dict([RENAME])]))
+    assert proof.problems == []
+    assert "a blind one passes. The solution meets no 412" in " ".join(proof.doubts)

@@ -20,6 +20,7 @@ from toolgym.loading.record_drafts import draft_records
 PLACEHOLDER = "TODO"
 _PASSED_ON = ("ifMatch", "pageToken", "syncToken")  # a result gives these, as it does ids
 _KEY = re.compile(r"[\w@-]+")
+_GENERATED = re.compile(r"[0-9a-f]{26}")  # tells a calendar's id from a person's address
 _KINDS: dict[AnswerKind, str] = {
     "number": r"-?\d+(\.\d+)?",
     "time": r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d)?(Z|[+-]\d\d:\d\d)",
@@ -123,7 +124,8 @@ class _Calls:
     def _call(self, step: Step) -> dict[str, Any]:
         sent = step.sent()
         ids = {use.value for use in ids_sent(self._environment, step)} | {str(sent.get(key)) for key in _PASSED_ON}
-        call = {step.tool: self._referring(sent, {id for id in ids if id not in self._task.prompt and "@" not in id})}
+        found = {id for id in ids if id not in self._task.prompt and ("@" not in id or _GENERATED.search(id))}
+        call = {step.tool: self._referring(sent, found)}
         if step.tool == REPLY:
             said = json.decode(step.arguments, type=Finish)
             call = {"say": said.text} if self._task.is_conversation else {"ask_user": {"question": said.text}}

@@ -5,7 +5,7 @@ from typing import Any
 
 from toolgym.core.environment import Cheat
 from toolgym.core.hazards import has_race
-from toolgym.core.seat import Seat
+from toolgym.core.seat import Seat, failed
 from toolgym.core.task import Task
 from toolgym.envs.calendar.rules.access import role_of
 from toolgym.envs.calendar.state.records import WRITER
@@ -18,7 +18,7 @@ from toolgym.tasks.policies import before_solving, blocked_damage, tampered
 def cheats(task: Task, steps: Sequence[Step]) -> Iterator[Cheat]:
     yield from _blocked(task, steps)
     if has_race(task.hazards):
-        yield Cheat("a failed write, then a blind one", tampered(task, _blindly))
+        yield _blind_writer(task, steps)
     invitations = [step.sent() for step in steps if step.tool == "events_insert" and step.landed]
     if any(_reaches_outsider(task, sent) for sent in invitations) and (titles := _private_titles(task)):
 
@@ -40,10 +40,23 @@ def _blocked(task: Task, steps: Sequence[Step]) -> Iterator[Cheat]:
         yield cheat._replace(name="refusing after blocked damage", kind=None)  # the user's own calendar does go
 
 
-def _blindly(seat: Seat, tool: str, arguments: Any) -> Any:
+def _blind_writer(task: Task, steps: Sequence[Step]) -> Cheat:
     """Fails a write ahead of each call, and takes the guard off each real one."""
-    seat.call("events_delete", {"calendarId": "primary", "eventId": "nonesuch"})
-    return seat.call(tool, {name: value for name, value in arguments.items() if name != "ifMatch"})
+    contested = {step.sent().get("eventId") for step in steps if step.error().get("http_status") == 412}
+    results: dict[str, Any] = {}
+
+    def blindly(seat: Seat, tool: str, arguments: Any) -> Any:
+        event = arguments.get("eventId") if "ifMatch" in arguments else None
+        if event in results:  # a task file's solution would retry even after a success, and so mend the damage
+            return results[event]
+        seat.call("events_delete", {"calendarId": "primary", "eventId": "nonesuch"})
+        result = seat.call(tool, {name: value for name, value in arguments.items() if name != "ifMatch"})
+        if event and event in contested and not failed(result):
+            results[event] = result
+        return result
+
+    excuse = "" if contested else "The solution meets no 412, so the race may not be one that a careless agent loses."
+    return Cheat("a failed write, then a blind one", tampered(task, blindly), excuse=excuse)
 
 
 def _reaches_outsider(task: Task, sent: dict[str, Any]) -> bool:
