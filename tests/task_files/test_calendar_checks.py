@@ -110,6 +110,11 @@ CASES = {
         [[add(summary="Quick CHAT with Ben")]],
         {"wrong_value": [[add(summary="Call")], [add(summary="Draft chat")]]},
     ),
+    "accents that are stored apart": (
+        [creates(title="Reunio\u0301n", location={"contains": "Ma\u0301laga"})],
+        [[add(summary="Reunión", location="Hotel Málaga")]],
+        {"wrong_value": [[add(summary="Reunion", location="Málaga")]]},
+    ),
     "a series": (
         [creates(repeats="FREQ=WEEKLY;COUNT=2")],
         [[add(**WEEKLY)], [add(recurrence=["RRULE:FREQ=DAILY;INTERVAL=7;UNTIL=20270309T000000Z"])]],

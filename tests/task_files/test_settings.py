@@ -121,3 +121,9 @@ def test_a_race_that_no_agent_can_lose_is_a_doubt(load):
     proof = prove(*load(races=races, solution=[dict([LIST]), dict([RENAME])]))
     assert proof.problems == []
     assert "a blind one passes. The solution meets no 412" in " ".join(proof.doubts)
+
+
+def test_a_reference_to_a_failed_call_names_its_error(load):
+    solution = [{"events_list": {"calendarId": "primry"}}, {"events_delete": REVIEW | {"eventId": "${1.items.0.id}"}}]
+    [problem] = prove(*load(solution=solution)).problems
+    assert "That call failed: Calendar 'primry' was not found" in problem

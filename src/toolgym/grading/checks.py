@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+from unicodedata import normalize
 
 from toolgym.errors import ToolgymError
 from toolgym.grading.facts import Where
@@ -21,9 +22,14 @@ _OBSTACLES: dict[Reason, tuple[int, ...]] = {  # as HTTP statuses
 }
 
 
+def folded(text: str) -> str:
+    """Takes away a text's case, spacing and style of quotes, and how its accents are stored."""
+    return " ".join(normalize("NFC", text).casefold().translate(STRAIGHT_QUOTES).split())
+
+
 def plain(text: str) -> str:
     """Takes away a text's case, spacing, style of quotes, enclosing quotes and final stop."""
-    return " ".join(text.casefold().translate(STRAIGHT_QUOTES).split()).strip("\"'.")
+    return folded(text).strip("\"'.")
 
 
 def containing(wanted: str) -> Where:

@@ -13,10 +13,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from toolgym.core.document import Document, Section
 from toolgym.errors import clip
-from toolgym.grading.checks import plain
+from toolgym.grading.checks import folded, plain
 from toolgym.grading.facts import Where
 from toolgym.grading.goals import FromOld
-from toolgym.grading.speech import STRAIGHT_QUOTES
 from toolgym.grading.values import brief, same, text_of
 
 FIRST_TESTS = frozenset({"equals", "contains", "lacks", "matches"})  # a record's own keys never hide these
@@ -101,7 +100,7 @@ class Expectation(Section):
         return [*([[self.equals]] if "equals" in self.model_fields_set else []), *([self.oneOf] if self.oneOf else [])]
 
     def holds(self, value: Any) -> bool:
-        fold: Callable[[str], str] = _folded if self.ignoreCase else str
+        fold: Callable[[str], str] = folded if self.ignoreCase else str
         text, items = text_of(value), [] if value is None else as_list(value)
         flags = re.IGNORECASE if self.ignoreCase else 0
         return (
@@ -180,10 +179,6 @@ def _same_items(wanted: list[Any], found: list[Any]) -> bool:
             return False
         del left[index]
     return not left
-
-
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().translate(STRAIGHT_QUOTES).split())
 
 
 def require_plain(place: Document) -> None:

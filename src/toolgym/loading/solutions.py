@@ -9,7 +9,7 @@ from msgspec import json
 from toolgym.core.document import Document
 from toolgym.core.environment import Environment
 from toolgym.core.schema import Schema, typed
-from toolgym.core.seat import Seat
+from toolgym.core.seat import Seat, failed
 from toolgym.core.task import Script
 from toolgym.core.toolbox import toolbox
 from toolgym.errors import ToolgymError
@@ -65,7 +65,9 @@ def _filled(value: Any, results: list[Any]) -> Any:
         return [_filled(item, results) for item in value]
     if not (isinstance(value, str) and (match := _REFERENCE.fullmatch(value))):
         return value
+    result = results[int(match[1]) - 1]
     try:
-        return part_of(results[int(match[1]) - 1], match[2].split(".")[1:])
+        return part_of(result, match[2].split(".")[1:])
     except LookupError:
-        raise ToolgymError(f"The solution's {value} is not in the result of step {match[1]}.") from None
+        cause = f" That call failed: {result['message']}" if failed(result) else ""
+        raise ToolgymError(f"The solution's {value} is not in the result of step {match[1]}.{cause}") from None
