@@ -17,6 +17,7 @@ def test_every_kind_of_failure_is_explained():
 
 def test_every_cause_that_diagnosis_can_name_is_explained():
     named = {value for name, value in vars(diagnosis).items() if name.isupper() and type(value) is str}
+    named.remove(diagnosis.REPLY)  # a kind of step
     assert "wrong_order" in named
     assert {*named, *diagnosis.BY_ERROR.values()} - set(terms.CAUSES) == set()
 
