@@ -56,8 +56,16 @@ def test_a_client_passes_with_a_batch_and_a_refresh_by_url_and_through_the_proxy
 
 
 def test_pythons_client_calls_every_method():
-    tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", PROGRAMS / "google_methods.py"]
-    assert "5 passed" in run_program(loopback_only(tests), cwd=ROOT)
+    tests = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+    ]
+    tests += [PROGRAMS / "google_methods.py", PROGRAMS / "google_directory.py"]
+    assert "11 passed" in run_program(loopback_only(tests), cwd=ROOT)
 
 
 def test_the_example_is_graded_on_the_tasks_that_it_can_reach_and_survives_an_expired_token(tmp_path):

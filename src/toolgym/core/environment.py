@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
 from toolgym.core.app import App, CheckParser
 from toolgym.core.document import Document, Section
 from toolgym.core.hints import Hints, IdUse, ids_in
@@ -77,6 +79,18 @@ class GoogleApi:
     tools: Sequence[str]
     host: str = "www.googleapis.com"
     batch_limit: int = 1_000  # requests in one batch
+    facades: Sequence["Facade"] = ()
+
+
+@dataclass(frozen=True)
+class Facade:
+    """Serves a method of Google's that has no tool of its own, by one call to a tool that knows the same things."""
+
+    route: str
+    tool: str
+    parameters: type[BaseModel]  # read from the path and the query
+    arguments: Callable[[Any], dict[str, Any]]  # for the tool, from those parameters
+    reply: Callable[[Any, Any], object]  # from those parameters and the tool's result
 
 
 @dataclass(frozen=True, kw_only=True)

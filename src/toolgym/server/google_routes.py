@@ -35,5 +35,5 @@ class GoogleRoutes:
 
 def _paths(environment: Environment) -> list[str]:
     apis = environment.serving.google_apis
-    own = [path for api in apis for path in (f"/{api.path}/{{path:path}}", f"/batch/{api.path}")]
+    own = [*(f"/{api.path}/{{path:path}}" for api in apis), *(f"/batch/{api.path}" for api in apis if api.tools)]
     return [*own, "/batch", *TOKEN_PATHS] if apis else []

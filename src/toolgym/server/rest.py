@@ -7,15 +7,16 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
+from pydantic import ValidationError
 from starlette.requests import Request
 from starlette.responses import Response
 
-from toolgym.core.environment import Environment
+from toolgym.core.environment import Environment, Facade
 from toolgym.core.episode import MAX_ARGUMENT_BYTES
 from toolgym.core.schema import Schema, typed
-from toolgym.core.seat import PlainError, failed
+from toolgym.core.seat import CallArguments, PlainError, failed
 from toolgym.core.tool import Tool
-from toolgym.errors import ToolError, invalid
+from toolgym.errors import ToolError, clip, invalid
 from toolgym.server.batch import MAX_BATCH_BYTES, Part, batch_response, read_batch
 from toolgym.server.guard import bearer_of, has_bearer
 from toolgym.server.hosted import AgentEndpoint
@@ -40,6 +41,10 @@ class RestApi:
         if apis:
             self._batch_limits["/batch"] = min(self._batch_limits.values())
         self._prefixes = {name: f"/{api.path}/" for api in apis for name in api.tools}
+        self._roots = tuple(f"/{api.path}/" for api in apis)
+        self._facades = [
+            (_pattern(facade.route.replace(" ", f" /{api.path}/", 1)), facade) for api in apis for facade in api.facades
+        ]
         routed = [(tool.route, tool) for tool in environment.tools if tool.route]
         routed += [
             (route.replace(" ", f" {self._prefixes[tool.name]}", 1), tool)
@@ -48,7 +53,7 @@ class RestApi:
         ]
         # Routes with fewer placeholders first, so that a literal segment wins.
         routed.sort(key=lambda pair: pair[0].count("{"))
-        self._routes = [(re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", route)), tool) for route, tool in routed]
+        self._routes = [(_pattern(route), tool) for route, tool in routed]
 
     async def answer(self, request: Request, endpoint: AgentEndpoint, path: str) -> Response:
         """Answers a request for `path` under the endpoint's REST URL."""
@@ -71,8 +76,8 @@ class RestApi:
         """Answers a request for one of Google's own paths, at the endpoint that its token names."""
         try:
             parts = await self._read_batch(request, path) if path in self._batch_limits else []
-            if not (parts or path.startswith(tuple(self._prefixes.values()))):
-                served = ", ".join(sorted(set(self._prefixes.values())))
+            if not (parts or path.startswith(self._roots)):
+                served = ", ".join(self._roots)
                 raise ToolError(404, "notFound", f"toolgym does not serve this path. It serves {served}.")
             # Java's client signs the parts of a batch, and may leave the batch itself unsigned.
             if (endpoint := find_endpoint(bearer_of((parts[0].request if parts else request).headers))) is None:
@@ -110,7 +115,7 @@ class RestApi:
 
     def _resolved(self, path: str) -> str:
         """Some clients take a REST URL for Google's root, and so add the API's own path to it."""
-        return f"/{path}" if f"/{path}".startswith(tuple(self._prefixes.values())) else path
+        return f"/{path}" if f"/{path}".startswith(self._roots) else path
 
     async def _call(self, request: RestRequest, endpoint: AgentEndpoint) -> Response:
         async def answer() -> Response:
@@ -124,20 +129,27 @@ class RestApi:
     async def _call_tool(self, request: RestRequest, endpoint: AgentEndpoint) -> Response:
         if request.method == "POST" and request.path.startswith("tools/"):
             name, text = unquote(request.path.removeprefix("tools/")), request.body.decode(errors="replace")
-            result = await endpoint.use(lambda seat: seat.call(name, text), (name, text))
+            result = await _use(endpoint, name, text)
             return self._failure_response(result) or respond(result)
 
-        tool, from_path = self._match(f"{request.method} {request.path}")
         standard = {name: value for name, value in request.query if name in _STANDARD_PARAMETERS}
         if standard.get("alt", "json") != "json":
             raise invalid("alt", "only json is served.", reason="invalidParameter")
         selection = parse_fields(standard["fields"]) if standard.get("fields") else None
+        line = f"{request.method} {request.path}"
+        for pattern, facade in self._facades:
+            if match := pattern.fullmatch(line):
+                parameters = _parameters(facade, request.query, _from_path(match))
+                result = await _use(endpoint, facade.tool, facade.arguments(parameters))
+                return self._failure_response(result) or respond(select(facade.reply(parameters, result), selection))
+
+        tool, from_path = self._match(line)
         if len(request.body) < _LARGE_BODY_BYTES:
             arguments = self._arguments(request, tool) | from_path
         else:
             arguments = await asyncio.to_thread(self._arguments, request, tool) | from_path
 
-        result = await endpoint.use(lambda seat: seat.call(tool.name, arguments), (tool.name, arguments))
+        result = await _use(endpoint, tool.name, arguments)
         if failure := self._failure_response(result):
             return failure
         if result in ({}, {"notModified": True}):
@@ -159,7 +171,7 @@ class RestApi:
     def _match(self, line: str) -> tuple[Tool, dict[str, str]]:
         for pattern, tool in self._routes:
             if match := pattern.fullmatch(line):
-                return tool, {name: unquote(value) for name, value in match.groupdict().items()}
+                return tool, _from_path(match)
         raise ToolError(404, "notFound", "Not Found", "No method has this path. Any tool is at POST tools/{name}.")
 
     def _failure_response(self, result: Any) -> Response | None:
@@ -184,6 +196,32 @@ async def _say(body: dict[str, Any], endpoint: AgentEndpoint) -> Response:
     if not isinstance(text := body.get("text"), str):
         raise invalid("text", "give the reply to the user as a string.")
     return respond({"reply": await endpoint.use(lambda seat: seat.say(text))})
+
+
+async def _use(endpoint: AgentEndpoint, name: str, arguments: CallArguments) -> Any:
+    return await endpoint.use(lambda seat: seat.call(name, arguments), (name, arguments))
+
+
+def _pattern(route: str) -> re.Pattern[str]:
+    return re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", route))
+
+
+def _from_path(match: re.Match[str]) -> dict[str, str]:
+    return {name: unquote(value) for name, value in match.groupdict().items()}
+
+
+def _parameters(facade: Facade, query: Iterable[tuple[str, str]], from_path: dict[str, str]) -> object:
+    """Reads a facade's parameters. The values of one that is repeated are joined by commas."""
+    given: dict[str, list[str]] = {}
+    for name, text in query:
+        if name not in _STANDARD_PARAMETERS:
+            given.setdefault(name, []).append(text)
+    try:
+        return facade.parameters.model_validate({name: ",".join(texts) for name, texts in given.items()} | from_path)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        problem = "toolgym does not serve this parameter" if fault["type"] == "extra_forbidden" else fault["msg"]
+        raise invalid(clip(str(fault["loc"][0])), f"{problem}.") from None
 
 
 def _bad_credentials() -> ToolError:

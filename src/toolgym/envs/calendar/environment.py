@@ -30,6 +30,7 @@ from toolgym.envs.calendar.task_files.drafts import draft_checks
 from toolgym.envs.calendar.tasks.suites import SUITES
 from toolgym.envs.calendar.time.zones import zone
 from toolgym.envs.calendar.tools import COMMON_TOOLS, TOOLS
+from toolgym.envs.calendar.tools.directory_routes import DIRECTORY_APIS
 from toolgym.envs.calendar.view.weeks import week_view
 from toolgym.errors import ToolgymError, clip
 from toolgym.grading.attempts import Blocked
@@ -143,7 +144,7 @@ def calendar_environment() -> Environment:
             is_large=lambda world: world.bulk > _MOST_BULK,
             is_heavy_call=_is_heavy_call,
             error_domains=ERROR_DOMAINS,
-            google_apis=[CALENDAR_API],
+            google_apis=[CALENDAR_API, *DIRECTORY_APIS],
         ),
     )
 
