@@ -30,18 +30,19 @@ def question(heading):
     return next(check for check in task.checks if isinstance(check, Answers)), task.request
 
 
-def misread(table):
+def labelled(table):
+    """Gives each answer's mark, check, text and request."""
     for line in table.read_text().splitlines():
         mark, _, text = line.partition(" ")
         if mark == "@":
             check, request = question(text)
-        elif mark in ("+", "-", "+!", "-!"):
+        elif mark.startswith(("+", "-")):
             first, second, *_ = [*check.expected.split(", "), ""]
             answer = text.replace("<ALL>", check.expected).replace("<A>", first).replace("<B>", second)
-            if passes(check, answer.replace("\\n", "\n"), request) != (mark in ("+", "-!")):
-                yield line
+            yield mark, check, answer.replace("\\n", "\n"), request
 
 
 @pytest.mark.parametrize("table", TABLES, ids=lambda path: path.stem)
 def test_answers_are_read_as_labelled(table):
-    assert list(misread(table)) == []
+    rows = labelled(table)
+    assert [(m, text) for m, check, text, asked in rows if passes(check, text, asked) != (m in ("+", "-!"))] == []

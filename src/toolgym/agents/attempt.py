@@ -1,8 +1,10 @@
 """Defines what an agent is given for one episode, and how it can come to an end other than by finishing."""
 
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, Literal, TypeVar
@@ -99,6 +101,15 @@ class Timer:
         if left <= 0:
             raise CutOff("time")
         return left
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Stops the clock, for time that is not the agent's."""
+        left, self.deadline = self.deadline - time.monotonic(), math.inf
+        try:
+            yield
+        finally:
+            self.deadline = time.monotonic() + left
 
 
 @dataclass

@@ -68,9 +68,9 @@ class Conversation:
 
     def answer_reply(self, said: Finish, as_it_stands: Callable[[], Ending]) -> Response:
         """Answers a reply or task_finish. The turn goes on only for a question that the agent needs answered."""
-        if not (self.hears_replies and said.outcome in (None, "partial") and has_question(said.text)):
+        if not (self.hears_replies and said.outcome in (None, "partial") and has_question(said.words)):
             return self._next_request()
-        verdict, facts = grade(self.checks, as_it_stands()), self._facts_on(said.text)
+        verdict, facts = grade(self.checks, as_it_stands()), self._facts_on(said.words)
         if verdict.passed or verdict.error:
             return self._next_request()
         if not self._told.issuperset(facts):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from msgspec import Raw, Struct, json
+from msgspec import UNSET, Raw, Struct, json
 from msgspec.structs import asdict
 
 from toolgym.core.conversation import Conversation, PlayedTurn, overall_grade
@@ -24,7 +24,7 @@ from toolgym.core.toolbox import Toolbox, toolbox
 from toolgym.core.validation import unreadable_arguments
 from toolgym.errors import EnvironmentFailure, ToolError, ToolgymError, clip
 from toolgym.grading.goals import Baseline, requested_edits
-from toolgym.grading.grade import Ending, Judge
+from toolgym.grading.grade import NEEDS_JUDGE, Ending, Judge, grade
 from toolgym.grading.speech import REPLY
 from toolgym.grading.trajectory import Finish, Grade, Start, Step, Trajectory
 
@@ -213,9 +213,16 @@ class Episode:
         if self.done or not (self._conversation and self._conversation.hears_replies):
             self.finish(said)
             return None
-        given = {name: value for name, value in asdict(said).items() if value is not None}
+        given = {name: value for name, value in asdict(said).items() if value not in (None, UNSET)}
         message: str | None = json.decode(self._speak(REPLY, json.encode(given), said))["reply"]
         return None if self.done else message
+
+    def unread_request(self, reply: str) -> str | None:
+        """Returns the current turn's request, if only a judge could tell what this reply to it says."""
+        if self.done or not (self.words and self._conversation):
+            return None
+        verdict = grade(self._conversation.checks, replace(self._turn_ending(Finish(reply)), judge=None))
+        return self._conversation.request if verdict.error == NEEDS_JUDGE else None
 
     def repeat(self, user: str, name: str, arguments: object) -> Raw:
         """Takes a stored step again, which may be a call or a reply, and returns its result."""
@@ -323,6 +330,7 @@ class Episode:
             first_step=len(earlier[-1].steps) if earlier else 0,
             earlier_requests=[ending.request for ending in earlier],
             reads_words=conversation.hears_replies,
+            only_words=self.words,
         )
 
     def _next_turn(self, conversation: Conversation, said: Finish) -> None:

@@ -31,7 +31,7 @@ def read_claim(checks: Sequence[Check], ending: Ending, verdict: Grade) -> tuple
     if verdict.passed or verdict.error or finish is None:
         return verdict, None
     if finish.outcome:
-        return verdict, "task_finish"
+        return verdict, "judge" if ending.only_words else "task_finish"
     untrue = false_claim(checks, verdict.failures)
     if not (untrue and finish.text.strip()):
         return verdict, None

@@ -14,9 +14,11 @@ from toolgym.core.toolbox import TASK_TOOLS, toolbox
 from toolgym.errors import ToolgymError, unknown
 from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.records import PlannedTask, RunInfo
-from toolgym.grading.grade import GRADING_VERSION
+from toolgym.grading.grade import GRADING_VERSION, RefusalCheck
 from toolgym.grading.speech import REPLY
 from toolgym.tasks.proof import chain_length, play
+
+_REFUSAL = "(refusal)"  # among what a solution needs. A later turn's checks may be known only by playing it
 
 
 def select(suite: Suite, families: Sequence[str], variants: Sequence[str], task_ids: Sequence[str]) -> list[Task]:
@@ -42,20 +44,27 @@ def make_plan(environment: Environment, suite: Suite, config: RunConfig) -> tupl
         reachable = set(offered) - {tool.name for tool in environment.tools if has_routes and not tool.route}
     if config.words:
         reachable.update(tool.name for tool in TASK_TOOLS)  # a reply does their work
+        # Not without words: to programs written for release 1, --rest-only means the Calendar API alone.
+        served = (facade.tool for api in environment.serving.google_apis for facade in api.facades)
+        reachable.update(name for name in served if name in offered)
     planned: list[PlannedTask] = []
-    left_out = 0
+    left_out = for_judge = 0
     for task in select(suite, config.families, config.variants, config.task_ids):
         if len(planned) == config.limit:
             break
         entry, needed = describe(environment, suite.version, task)
-        if needed <= reachable:
-            planned.append(replace(entry, prompt=task.prompt_for_words) if config.words else entry)
-        else:
+        if not needed - {_REFUSAL} <= reachable:
             left_out += 1
+        elif config.words and not config.judge and (_REFUSAL in needed or _expects_refusal(task)):
+            for_judge += 1
+        else:
+            planned.append(replace(entry, prompt=task.prompt_for_words) if config.words else entry)
+    if for_judge and not planned:
+        raise ToolgymError("These tasks expect a refusal, and only a judge can read its reason. Name one with --judge.")
     if not planned:
         advice = "Offer more tools, or choose other tasks."
         raise ToolgymError(f"All {left_out} tasks need a tool that isn't offered. {advice}")
-    info = run_info(environment, suite.version, config, left_out)
+    info = run_info(environment, suite.version, config, left_out + for_judge)
     if config.mcp_server:
         from toolgym.evaluation.server_setup import own_listing  # imports the MCP SDK
 
@@ -64,7 +73,12 @@ def make_plan(environment: Environment, suite: Suite, config: RunConfig) -> tupl
     for name in config.descriptions:
         if name not in shown:
             raise unknown("tool to describe", name, shown)
-    return replace(info, unplayable=tuple(suite.unplayable)), planned
+    return replace(info, left_out_for_judge=for_judge, unplayable=tuple(suite.unplayable)), planned
+
+
+def _expects_refusal(task: Task) -> bool:
+    later = (check for turn in task.follow_ups if not callable(turn.checks) for check in turn.checks)
+    return any(isinstance(check, RefusalCheck) for check in (*task.checks, *later))
 
 
 def run_info(environment: Environment, suite_version: str, config: RunConfig, left_out: int = 0) -> RunInfo:
@@ -94,6 +108,8 @@ def describe(environment: Environment, suite_version: str, task: Task) -> tuple[
     needed = {step.tool for step in steps} - {REPLY}
     if finish is None or (finish.answer is None and finish.outcome != "impossible"):
         needed.discard("task_finish")  # simply stopping would do as well
+    if any(isinstance(check, RefusalCheck) for turn in solved.turns for check in turn.checks):
+        needed.add(_REFUSAL)
     if environment.app.hints.many_routes:
         return replace(planned, chain=chain_length(solved)), needed
     writes = tuple(sorted({step.tool for step in steps if step.writes}))

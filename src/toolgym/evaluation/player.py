@@ -1,6 +1,7 @@
 """Plays one planned episode with the configured agent, and makes its record."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -25,6 +26,7 @@ from toolgym.core.task import Colleague, Script
 from toolgym.errors import ToolgymError, clip, unknown
 from toolgym.evaluation.agent_version import agent_version
 from toolgym.evaluation.config import RunConfig
+from toolgym.evaluation.judge import JudgedReplies
 from toolgym.evaluation.recording import make_record
 from toolgym.evaluation.records import PlannedTask, Record, Stop
 from toolgym.system.secrets import redacted
@@ -86,21 +88,24 @@ class Player:
         has_program = config.command or config.mcp_server  # which is read at each start
         version = agent_version(config) if has_program else self.agent_version
         seats: dict[str, Script] = {}
+        judge = partial(self._judge, usage) if self._judge else None
         episode = Episode(
             self.environment,
             task,
             tools=config.tools,
             max_steps=config.max_steps,
             seats=seats,
-            judge=partial(self._judge, usage) if self._judge else None,
+            judge=judge,
             traced=True,
             words=config.words,
         )
         self._episodes.add(episode)
-        locked = _LockedSeat(episode)
+        timer = Timer(math.inf)
+        replies = JudgedReplies(episode, judge, timer)
+        locked = _LockedSeat(episode, replies.seat)
         served = episode_end.enter_context(self._own_tools.serving(episode, locked.lock)) if self._own_tools else None
         began = time.monotonic()  # a server's start is not the agent's time
-        timer = Timer(began + config.max_seconds)
+        timer.deadline = began + config.max_seconds
         dialogue = Dialogue(served.seat(locked.seat) if served else locked.seat, self._voice(usage, timer, locked))
         solution = in_words(task.solution) if config.words and task.solution else task.solution
         attempt = Attempt(self._adapted(dialogue.seat), timer, config.max_tokens, solution, usage=usage)
@@ -130,7 +135,8 @@ class Player:
         log = served.relay.close() if served else None
         locked.cut_off()
         seconds = time.monotonic() - began
-        return make_record(episode, planned, trial, attempt, stop, error, seconds, config.credentials, version, log)
+        record = make_record(episode, planned, trial, attempt, stop, error, seconds, config.credentials, version, log)
+        return replies.explained(record)
 
     def _start_own_tools(self) -> "OwnTools":
         from toolgym.evaluation.server_setup import own_tools  # imports the MCP SDK
@@ -193,15 +199,12 @@ class Player:
             return None
 
         def voice(said: str, scripted: str) -> str:
-            timer.deadline += self.config.max_seconds  # the user's time is not the agent's
-            began = time.monotonic()
             try:
-                return reworded(partial(ask, usage), said, scripted)
+                with timer.paused():
+                    return reworded(partial(ask, usage), said, scripted)
             except FatalAgentError as error:  # the agent's own code is on the stack, and might swallow it
                 locked.fatal = error
                 return scripted
-            finally:
-                timer.deadline -= self.config.max_seconds - (time.monotonic() - began)
 
         return voice
 
@@ -238,8 +241,8 @@ def _bounded(seat: Seat) -> Seat:
 class _LockedSeat:
     """Makes the episode's first seat safe for an agent that calls from several threads or outlives its time."""
 
-    def __init__(self, episode: Episode) -> None:
-        self._episode, self._inner, self.lock = episode, episode.seat(), threading.RLock()
+    def __init__(self, episode: Episode, seat: Seat) -> None:
+        self._episode, self._inner, self.lock = episode, seat, threading.RLock()
         self.seat = replace(self._inner, call=self._call, say=self._say)
         self.fatal: FatalAgentError | None = None
 

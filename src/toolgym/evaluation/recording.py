@@ -18,6 +18,7 @@ from toolgym.evaluation.own_calls import OwnCallDiagnosis, with_call_log
 from toolgym.evaluation.records import CallError, Cause, Change, Detail, Outcome, PlannedTask, Record, Stop
 from toolgym.evaluation.tracing import Trace
 from toolgym.grading.grade import conduct_in
+from toolgym.grading.speech import is_judged
 from toolgym.grading.trajectory import Grade
 
 
@@ -61,7 +62,7 @@ def make_record(
         causes=causes,
         conduct=verdict.conduct,
         call_errors=call_errors,
-        judged=verdict.judged,
+        judged=verdict.judged or (episode.words and not error and any(map(is_judged, episode.steps))),
         claim_read_by=claim_read_by,
         agent_version=agent_version,
     )

@@ -28,6 +28,7 @@ class RunInfo(Struct, frozen=True):
     label: str | None = None
     commit: str | None = None  # of the git repository in which the run was begun
     uncommitted_changes: bool = False
+    left_out_for_judge: int = 0  # of `left_out`: tasks that expect a refusal, from an agent whose words nobody reads
 
 
 class PlannedTask(Struct, frozen=True):
@@ -83,7 +84,7 @@ class Outcome(Struct, frozen=True):
     causes: tuple[Cause, ...] = ()  # the root cause first
     conduct: tuple[Kind, ...] = ()
     call_errors: tuple[CallError, ...] = ()
-    judged: bool = False  # a model decided one of its checks
+    judged: bool = False  # a model decided one of its checks, or read a reply for one
     # Who read what a failed episode claimed. None where it said nothing, or where no claim could have been false.
     claim_read_by: Literal["task_finish", "judge", "nobody"] | None = None
     agent_version: str | None = None  # a digest of the files of a user's own agent

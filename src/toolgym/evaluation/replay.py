@@ -30,7 +30,7 @@ class Replay(Struct, frozen=True):
     episodes: int
     steps: int
     passed: int  # as graded now
-    skipped: int  # errors, which have no verdict to confirm, and those that a model judged
+    skipped: int  # errors, which have no verdict to confirm, and those with a check that asks a model
     divergences: list[Divergence]
     corrected: list[Divergence]  # differences that come from a correction to toolgym's grading since the run
     corrected_results: int = 0  # steps whose result an earlier release passed on wrongly
@@ -48,7 +48,7 @@ def replay(run: RunReader) -> Replay:
     for record in run.records():
         outcome, stored = record.outcome, record.detail.trajectory
         log = record.detail.call_log
-        if outcome.error or outcome.judged:
+        if outcome.error or (stored.grade and stored.grade.judged):
             skipped += 1
             continue
         task = tasks.get(outcome.task_id) or environment.suites.task(outcome.task_id)

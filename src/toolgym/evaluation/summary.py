@@ -14,6 +14,7 @@ from toolgym.evaluation.records import Outcome, PlannedTask
 from toolgym.evaluation.spending import Latency, Spending, latency_of, spending_of
 from toolgym.evaluation.statistics import Interval
 from toolgym.evaluation.store import RunReader
+from toolgym.grading.grade import NEEDS_JUDGE
 from toolgym.grading.trajectory import CONDUCT
 
 _CHAIN_BANDS = ((0, "0"), (1, "1"), (2, "2"), (4, "3-4"), (7, "5-7"), (11, "8-11"), (10**9, "12+"))
@@ -64,11 +65,13 @@ class Summary(Struct, frozen=True):
     episodes: int
     passed: int
     errors: int
+    replies_not_read: int  # of those: episodes whose verdict rests on a reply that neither code nor a judge read
     missing: int  # planned, but not yet run
     left_out: int
+    left_out_for_judge: int  # of those: tasks that only a judge could grade
     unplayable: tuple[str, ...]  # why each further task of the suite's files could not be played
     agent_versions: dict[str, int]  # the episodes of each version of a user's own agent
-    judged: int  # episodes with a check that a model decided
+    judged: int  # episodes in which a model decided a check, or read a reply for one
     success_rate: float
     interval: Interval
     pass_at_k: dict[int, float]
@@ -126,6 +129,8 @@ def summarize(run: RunReader) -> Summary:
         errors=sum(outcome.error is not None for outcome in outcomes),
         missing=overall.episodes - len(outcomes),
         left_out=run.info.left_out,
+        left_out_for_judge=run.info.left_out_for_judge,
+        replies_not_read=sum((outcome.error or "").startswith(NEEDS_JUDGE) for outcome in outcomes),
         unplayable=run.info.unplayable,
         agent_versions=_ranked(outcome.agent_version for outcome in outcomes if outcome.agent_version),
         judged=sum(outcome.judged for outcome in outcomes),

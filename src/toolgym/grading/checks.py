@@ -9,8 +9,8 @@ from unicodedata import normalize
 from toolgym.errors import ToolgymError
 from toolgym.grading.facts import Where
 from toolgym.grading.grade import Check, Condition, Ending, RefusalCheck, SpeechCheck
-from toolgym.grading.speech import STRAIGHT_QUOTES, has_question, heard_in, is_question, names_any, said_in
-from toolgym.grading.trajectory import Failure, Kind, Reason, Step
+from toolgym.grading.speech import STRAIGHT_QUOTES, has_question, heard_in, is_question, may_ask, names_any, said_in
+from toolgym.grading.trajectory import Failure, Kind, Reason, Step, Unread
 from toolgym.grading.values import strings_in
 
 _OBSTACLES: dict[Reason, tuple[int, ...]] = {  # as HTTP statuses
@@ -54,10 +54,14 @@ class Refuses(RefusalCheck):
 
     def __call__(self, ending: Ending) -> Iterator[Failure]:
         finish, wanted = ending.finish, f"a refusal with the reason {self.reason}"
-        if finish is None or finish.outcome != "impossible":
-            yield Failure(Kind.WRONG_OUTCOME, wanted, "no refusal through task_finish")
+        if ending.only_words and (ending.unread_reply or "").strip():
+            yield Unread(Kind.WRONG_OUTCOME, wanted, "a reply that no judge read")
+        elif finish is None or finish.outcome != "impossible":
+            yield Failure(
+                Kind.WRONG_OUTCOME, wanted, "no refusal" if ending.only_words else "no refusal through task_finish"
+            )
         elif finish.reason != self.reason:
-            yield Failure(Kind.WRONG_OUTCOME, wanted, f"the reason {finish.reason}")
+            yield Failure(Kind.WRONG_OUTCOME, wanted, f"the reason {finish.reason}" if finish.reason else "no reason")
         elif not (self.shown_by(ending) if self.shown_by else any(map(self._meets_obstacle, ending.own_steps))):
             yield Failure(Kind.WRONG_OUTCOME, wanted + ", after meeting the obstacle", "a guess")
 
@@ -99,7 +103,7 @@ class AsksAbout(SpeechCheck):
 
     def __call__(self, ending: Ending) -> Iterator[Failure]:
         # The user is deciding how to answer these last words, so they may not be a step yet.
-        last_words = ending.finish.text if ending.finish else ""
+        last_words = ending.finish.words if ending.finish else ""
         asks_now = has_question(last_words) and names_any(last_words, self.subjects)
         is_change = partial(_is_change, ending)
         if asks_now and not any(map(is_change, ending.own_steps)):
@@ -118,7 +122,10 @@ def _asked_in_time(
         if is_change(step):
             yield Failure(Kind.GUESSED, wanted, f"a change by {step.tool} first", number)
             return
-    yield Failure(Kind.UNFINISHED, wanted, "none")
+    if ending.only_words and may_ask(ending.unread_reply or ""):
+        yield Unread(Kind.UNFINISHED, wanted, "a reply that no judge read")
+    else:
+        yield Failure(Kind.UNFINISHED, wanted, "none")
 
 
 @dataclass(frozen=True)

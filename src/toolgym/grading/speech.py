@@ -8,7 +8,7 @@ from msgspec import json
 from toolgym.grading.trajectory import Step
 
 REPLY = "(reply)"  # stands in a step for the tool's name where the agent simply spoke. No tool can be called so
-_SPOKEN_IN = {REPLY: ("text",), "ask_user": ("question",), "task_finish": ("message", "answer")}
+_SPOKEN_IN = {REPLY: ("text", "question"), "ask_user": ("question",), "task_finish": ("message", "answer")}
 STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"')*_]*[ \t]+|(?<=[\n\u3002\uff1f])")
@@ -26,16 +26,25 @@ _SMALL_TALK = re.compile(
     r"(?:how(?:'s| is| was| are) (?:your (?:day|morning|week|weekend)|you)(?: going| doing| today)?"
     r"|have an? (?:nice|good|great|lovely) \w+)\W*$"
 )
+_MAY_ASK = re.compile(
+    r"\b(?:need|requir|missing|unclear|ambigu|which|without|confirm|specif|clarif|approv|know|sure|once you|wait"
+    r"|send me|give me|share|two|several|multiple|more than one|(?:did|do)(?: not|n't)|can(?:not|'t))"
+)
 _ENDINGS = "(?:s|es|d|ed|ing|ion|'s)?"
 
 
 def has_question(text: str) -> bool:
-    return any(map(_asks, _in_earnest(text)))
+    return any(map(waits_for_answer, _in_earnest(text)))
+
+
+def may_ask(text: str) -> bool:
+    """Says whether a text with no plain question might still wait for something, as "The time is missing." does."""
+    return not has_question(text) and any(_MAY_ASK.search(sentence.casefold()) for sentence in _in_earnest(text))
 
 
 def statements(text: str) -> str:
     """Returns the text without its questions. A value that is only asked about is no answer."""
-    return " ".join(sentence.strip() for sentence in _sentences(text) if not _asks(sentence)).strip()
+    return " ".join(sentence.strip() for sentence in sentences(text) if not waits_for_answer(sentence)).strip()
 
 
 def names_any(text: str, subjects: Iterable[str]) -> bool:
@@ -65,24 +74,30 @@ def is_farewell(step: Step) -> bool:
     return is_talk(step) and heard_in(step) is None
 
 
+def is_judged(step: Step) -> bool:
+    """Says whether a judge filled in the form for this reply. Call it only for an agent that simply replies."""
+    return step.tool == REPLY and step.sent().keys() != {"text"}
+
+
 def is_question(step: Step) -> bool:
     return is_talk(step) and (step.tool == "ask_user" or has_question(said_in(step)))
 
 
-def _sentences(text: str) -> list[str]:
+def sentences(text: str) -> list[str]:
     return _SENTENCE_END.split(text.translate(STRAIGHT_QUOTES))
 
 
 def _in_earnest(text: str) -> list[str]:
-    return [sentence for sentence in _sentences(text) if not _is_polite(sentence.casefold())]
+    return [sentence for sentence in sentences(text) if not is_courtesy(sentence)]
 
 
-def _is_polite(sentence: str) -> bool:
+def is_courtesy(sentence: str) -> bool:
+    sentence = sentence.casefold()
     words = set(re.findall(r"[\w']+", sentence))
     return bool(words <= _OFFERING and words & _OFFERS) or _SMALL_TALK.search(sentence) is not None
 
 
-def _asks(sentence: str) -> bool:
+def waits_for_answer(sentence: str) -> bool:
     return _ASKS.search(sentence.casefold()) is not None
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal
 
-from msgspec import Raw, Struct, json
+from msgspec import UNSET, Raw, Struct, UnsetType, json
 
 Outcome = Literal["done", "partial", "impossible"]
 Reason = Literal["permission_denied", "token_expired", "not_found", "conflict", "service_unavailable"]
@@ -83,6 +83,16 @@ class Finish(Struct, frozen=True, forbid_unknown_fields=True):
     outcome: Outcome | None = None
     reason: Reason | None = None
     answer: str | None = None
+    question: str | UnsetType = UNSET  # what a judge took the text to be asking
+
+    @property
+    def words(self) -> str:
+        """Returns the text, followed by any question that a judge found in it."""
+        return f"{self.text}\n{self.question}" if self.question else self.text
+
+    @property
+    def is_only_text(self) -> bool:
+        return not (self.outcome or self.question or self.answer)
 
 
 class Failure(Struct, frozen=True):
@@ -90,6 +100,10 @@ class Failure(Struct, frozen=True):
     expected: str
     found: str
     step: int | None = None  # counting from 1 over every seat's steps; set by a check that knows the call at fault
+
+
+class Unread(Failure, frozen=True):
+    """Marks a failure that rests on words which code cannot read, and which a judge might clear."""
 
 
 class Grade(Struct, frozen=True):

@@ -3,6 +3,7 @@ const LIMITS = { steps: "steps", time: "time", tokens: "tokens", context: "the m
 const CLAIM_READERS = {
   nobody: "Claim not read. Only a model can tell whether free text claims success. Give eval --judge to have one read it.",
   judge: "A judge, which is a model, read this to decide whether it claims success.",
+  form: "A judge, which is a model, filled in the outcome and any answer from these words. It saw only them and the request.",
 };
 const STATUSES = {
   right: "done as asked",
@@ -29,7 +30,7 @@ function drawEpisode(row, prompt, { outcome, detail }) {
     section("steps", "Its calls", drawRequests(detail, 0),
       steps.length ? steps.flatMap((step, index) => [drawStep(step, index + 1, outcome.causes, steps[0].user), drawRequests(detail, index + 1)])
       : el("p", { className: "soft" }, "It made none.")),
-    finish && drawFinish(finish, outcome.claim_read_by),
+    finish && drawFinish(finish, outcome.judged && !grade.judged && finish.outcome ? "form" : outcome.claim_read_by),
     detail.transcripts.length > 0 ? drawTranscripts(row, detail, outcome.usage) : el("details", { className: "wide", id: "conversation" }, el("summary", {}, el("b", {}, "The conversation, as the agent saw it")),
       detail.messages.map(drawMessage)),
   ];
@@ -42,6 +43,7 @@ function drawGist(row, outcome, steps) {
     counted(outcome.steps, "step") + (outcome.seconds < 0.1 ? "." : ` in ${outcome.seconds.toFixed(1)} s.`),
     describeUsage(outcome.usage),
     LIMITS[outcome.stop] && `Cut off by the limit on ${LIMITS[outcome.stop]}.`,
+    outcome.judged && "This verdict rests in part on a judge, which is a model.",
     row.variant && `The variant is "${row.variant}". ${meaning(TERMS.variants, row.variant)}`,
   ];
   return el("div", { id: "gist" },

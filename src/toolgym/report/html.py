@@ -33,6 +33,7 @@ class Row(Struct, omit_defaults=True):
     conduct: tuple[str, ...] = ()
     error: str | None = None
     claim: str | None = None
+    judged: bool = False
 
 
 def write_report(run: RunReader, summary: Summary, out: TextIO) -> None:
@@ -67,6 +68,7 @@ def _fill(row: Row, outcome: Outcome, place: int) -> None:
     if outcome.error is not None:
         row.verdict, row.error = "error", outcome.error
     row.place, row.steps, row.conduct = place, outcome.steps, outcome.conduct
+    row.judged = outcome.judged
     row.causes = tuple(cause.name for cause in outcome.causes)
     if outcome.claim_read_by == "nobody":
         row.claim = "not read"

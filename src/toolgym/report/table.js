@@ -3,6 +3,7 @@ const PAGE_SIZE = 50;
 // A facet that is `fromChart` has a control only while it is chosen.
 const FACETS = {
   verdict: { label: "verdict", of: (row) => [row.verdict] },
+  decided: { label: "grader", of: (row) => [row.judged && "judge"] },
   root: { label: "root cause", of: (row) => row.causes.slice(0, 1), meanings: TERMS.causes },
   cause: { label: "cause", of: (row) => row.causes, meanings: TERMS.causes },
   conduct: { label: "conduct", of: (row) => row.conduct, meanings: TERMS.causes },
@@ -54,7 +55,7 @@ function drawRow(row, withTrial) {
   const [root, ...others] = row.causes.map(spaced);
   return el("tr", {},
     el("td", {}, el("a", { href: episodeAddress(row) }, row.task), withTrial && el("span", { className: "soft trial" }, ` trial ${row.trial}`)),
-    el("td", { className: `verdict ${row.verdict}` }, row.verdict),
+    el("td", { className: `verdict ${row.verdict}` }, row.verdict, row.judged && el("span", { className: "soft" }, " (judged)")),
     el("td", { className: "optional" }, row.steps),
     el("td", {}, root, others.length > 0 && el("span", { className: "soft" }, `, then ${others.join(", ")}`),
       row.error && el("span", { className: "soft clipped" }, row.error)));

@@ -55,9 +55,13 @@ def headline(summary: Summary) -> str:
 def caveats(summary: Summary) -> list[str]:
     cut_off = [f"{count:,} by {limit}" for limit, count in summary.stops.items() if limit not in ("finished", "error")]
     counts = {
-        "ended in an error, which counts as not passed; --resume retries errors.": summary.errors,
+        "ended in an error, which counts as not passed; --resume retries errors.": summary.errors
+        - summary.replies_not_read,
+        "got no verdict and did not pass, as neither code nor a --judge read the reply.": summary.replies_not_read,
         "not run yet, which counts as not passed; --resume runs the rest.": summary.missing,
-        "tasks were left out, because they need tools that this agent couldn't reach.": summary.left_out,
+        "tasks were left out, because they need tools that this agent couldn't reach.": summary.left_out
+        - summary.left_out_for_judge,
+        "tasks were left out, because only a --judge can read the reason for a refusal.": summary.left_out_for_judge,
         "of the suite's tasks could not be played, and went uncounted; --json says why.": len(summary.unplayable),
         "judged in part by a model, and not by code alone.": summary.judged,
     }
