@@ -175,3 +175,16 @@ def test_a_tasks_own_setup_and_race_are_not_laid_to_the_agent(bench):
     assert kinds(bench.grade(path, rate)) == set()
     undo = "write_file", {"path": "todo.txt", "content": "milk\n"}
     assert kinds(bench.grade(path, rate, undo)) == {"collateral_damage"}
+
+
+@pytest.mark.parametrize(("first", "passes"), [("eggs", True), ("tea", False)])
+def test_each_turn_is_graded_from_the_files_as_they_then_stood(bench, first, passes):
+    turns = [
+        {"request": "List it.", "checks": [{"file": {"path": "todo.txt", "equals": word}}]} for word in ("eggs", "tea")
+    ]
+    with toolgym.make(bench.write(tasks=[{"id": "task", "turns": turns}])) as env:
+        env.reset(task="task")
+        for word in (first, "tea"):
+            env.call("write_file", {"path": "/episode/todo.txt", "content": word})
+            ending = env.say("Listed.")
+    assert (ending.done, ending.reward) == (True, passes)
