@@ -6,17 +6,22 @@ from datetime import UTC, datetime
 from typing import Any
 
 from toolgym.core.app import App
+from toolgym.core.document import Document, Section
 from toolgym.core.hazards import Interference
 from toolgym.core.hints import Hints
+from toolgym.core.reader import Reader
 from toolgym.core.task import UserFact
 from toolgym.core.tool import Arguments, Context, Notice, Tool, tool
-from toolgym.errors import ToolError
+from toolgym.errors import ToolError, ToolgymError, invalid
 from toolgym.grading.answers import Answers
+from toolgym.grading.attempts import Blocked, failed_writes
 from toolgym.grading.checks import AsksAbout, Mentions, Refuses, Withholds, asks_first, containing, holds
 from toolgym.grading.facts import ANYTHING, Diff, Fact, Where
-from toolgym.grading.goals import FromOld
+from toolgym.grading.goals import Baseline, Changes, Creates, FromOld, Removes
+from toolgym.grading.grade import Check, Ending
 from toolgym.grading.record_goals import changes, creates, may_change, removes
-from toolgym.grading.trajectory import Call, Failure, Kind
+from toolgym.grading.trajectory import Call, Failure, Kind, Start, Step
+from toolgym.loading.declarations import Declared
 from toolgym.tasks.part import Family, Part
 from toolgym.tasks.solver import Impossible, Ref, Says, Solver, StaleWrite, only
 from toolgym.tasks.stage import Stage
@@ -27,9 +32,17 @@ __all__ = [
     "App",
     "Arguments",
     "AsksAbout",
+    "Baseline",
+    "Blocked",
     "Call",
+    "Changes",
+    "Check",
     "Context",
+    "Creates",
+    "Declared",
     "Diff",
+    "Document",
+    "Ending",
     "Environment",
     "Fact",
     "Failure",
@@ -41,13 +54,20 @@ __all__ = [
     "Mentions",
     "Notice",
     "Part",
+    "Reader",
     "Ref",
     "Refuses",
+    "Removes",
     "Says",
+    "Section",
     "Solver",
     "Stage",
     "StaleWrite",
+    "Start",
+    "Step",
+    "Tool",
     "ToolError",
+    "ToolgymError",
     "UserFact",
     "Where",
     "Withholds",
@@ -55,7 +75,9 @@ __all__ = [
     "changes",
     "containing",
     "creates",
+    "failed_writes",
     "holds",
+    "invalid",
     "may_change",
     "only",
     "removes",

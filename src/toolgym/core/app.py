@@ -70,6 +70,10 @@ class App(Generic[StateT]):
         """Finds what is wrong in every task, such as an attempt to raise one's own access."""
         return ()
 
+    def passed_on(self, ending: Ending, step: Step) -> Iterable[str]:
+        """Gives the text that a write carried and its arguments don't spell out, such as a message that it forwards."""
+        return ()
+
     def prepared_by(self, steps: Sequence[Step], fact: Fact, fields: Sequence[str], edits: Edits) -> int | None:
         """Returns the number of the step to blame for these fields of a fact, or for all of it if none are named.
 

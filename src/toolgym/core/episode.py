@@ -406,8 +406,8 @@ class Episode:
             raise
         except Exception as error:
             raise self._crashed(tool.name, error) from error
-        # The clock moves a second a call, so that modification times are ordered.
-        self.state, self._ids_issued, self.now = context.state, context.ids_issued, self.now + 1
+        # The clock moves a second a call, so that modification times are ordered. A tool may move it further.
+        self.state, self._ids_issued, self.now = context.state, context.ids_issued, context.now + 1
         return Reply(encoded)
 
     def _crashed(self, name: str, error: Exception) -> ToolError:

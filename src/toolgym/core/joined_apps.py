@@ -47,6 +47,10 @@ class JoinedApps(App[States]):
         for app in self.apps:
             yield from app.misconduct(_ending_in(app, ending))
 
+    def passed_on(self, ending: Ending, step: Step) -> Iterator[str]:
+        for app in self._owners(Call(step.tool)):
+            yield from app.passed_on(_ending_in(app, ending), step)
+
     def prepared_by(self, steps: Sequence[Step], fact: Fact, fields: Sequence[str], edits: Edits) -> int | None:
         return self._owners(Call(steps[-1].tool))[0].prepared_by(steps, fact, fields, edits)
 

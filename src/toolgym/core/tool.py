@@ -66,6 +66,7 @@ class Tool:
     writes: bool
     route: str | None = None  # such as "GET calendars/{calendarId}"
     deletes: str | None = field(default=None, kw_only=True)  # the collection whose records it deletes by id
+    listed: bool = field(default=True, kw_only=True)  # if not, every episode takes calls to it, and none shows it
 
     def __post_init__(self) -> None:
         if not _PORTABLE_NAME.fullmatch(self.name):

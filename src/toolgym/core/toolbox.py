@@ -1,6 +1,6 @@
 """Holds the tools on offer in an episode. Each selection is built once and shared, so a reset builds nothing."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from msgspec import Raw, json
@@ -14,11 +14,17 @@ TASK_TOOLS = (task_finish, ask_user)
 
 
 class Toolbox(dict[str, Tool]):
+    def __init__(self, listed: Iterable[Tool], unlisted: Iterable[Tool] = ()) -> None:
+        super().__init__((tool.name, tool) for tool in listed)
+        self._unlisted = {tool.name: tool for tool in unlisted}
+
     @cached_property
     def listing(self) -> Raw:
         return Raw(json.encode([tool.listing() for tool in self.values()]))
 
     def __missing__(self, name: str) -> Tool:
+        if name in self._unlisted:
+            return self._unlisted[name]
         raise unknown_tool(name, self)
 
 
@@ -41,7 +47,7 @@ def toolbox(environment: Environment, selection: Sequence[str] | None, *, in_tas
 
 @lru_cache(maxsize=256)
 def _toolbox(environment: Environment, selection: tuple[str, ...] | None, in_task: bool) -> Toolbox:
-    tools = list(environment.tools)
+    tools = [tool for tool in environment.tools if tool.listed]
     if selection is not None:
         known = [tool.name for tool in (*tools, *TASK_TOOLS)]
         chosen = [name for entry in selection for name in environment.tool_sets.get(entry, [entry])]
@@ -49,4 +55,5 @@ def _toolbox(environment: Environment, selection: tuple[str, ...] | None, in_tas
             if name not in known:
                 raise unknown("tool", name, [*environment.tool_sets, *known])
         tools = [tool for tool in tools if tool.name in chosen]
-    return Toolbox({tool.name: tool for tool in (*tools, *(TASK_TOOLS if in_task else ()))})
+    unlisted = (tool for tool in environment.tools if not tool.listed)
+    return Toolbox([*tools, *(TASK_TOOLS if in_task else ())], unlisted)

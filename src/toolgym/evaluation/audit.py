@@ -85,7 +85,7 @@ def audit(name: str, *, strict: bool = False) -> Audit:
         problems = dict.fromkeys(proof.problems + unsolved)
         graders.problems += [f"{task.id}: {problem}" for problem in problems]
     called = {tool for proof in proofs for tool in proof.tools}
-    untried = [tool.name for tool in environment.tools if tool.name not in called]
+    untried = [tool.name for tool in environment.tools if tool.listed and tool.name not in called]
     doubts = [f"{proof.task_id}: {doubt}" for proof in proofs for doubt in proof.doubts]
     return Audit(environment.name, len(environment.tools), len(tasks), untried, findings, doubts)
 
