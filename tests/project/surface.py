@@ -29,7 +29,7 @@ MODULES = ("toolgym", "toolgym.authoring", "openenv_wrapper.client", "openenv_wr
 RETURNED = (Actor, AsyncActor, AsyncClient, RemoteClient, State, Baseline, Dice, Document, Ending, Start, Step)
 # Members that core uses, and that the manual doesn't offer.
 UNOFFERED = {
-    "toolgym.authoring.Context": ["(", ".seed", ".ids_", ".notices"],
+    "toolgym.authoring.Context": ["(seed", "(ids_", ".seed", ".ids_", ".notices"],
     "toolgym.authoring.ToolError": [".payload"],
     "toolgym.authoring.App": [".field_kinds", ".task_view"],
     "toolgym.authoring.Diff": [".meaning"],
@@ -38,20 +38,15 @@ UNOFFERED = {
     "toolgym.authoring.Ref": [".lookup"],
     "toolgym.authoring.Solver": ["(", ".always_finishes", ".recover", ".run"],
     "toolgym.authoring.Stage": [".naming", ".request", ".solver", ".start"],
-    "<Baseline>": [".read_records", ".records"],
-    "<Document>": [
-        ".blamed",
-        ".check_version",
-        ".file",
-        ".folder",
-        ".lines",
-        ".location",
-        ".name",
-        ".parse",
-        ".remote",
-    ],
-    "<Ending>": [".app", ".baseline", ".judge", ".finish"],
+    "toolgym.authoring.Tool": [".full_schema", ".listing"],
 }
+# These can be imported too, to annotate what users are handed.
+for name, hidden in {
+    "Baseline": [".read_records", ".records"],
+    "Document": [".folder", ".lines", ".location", ".name"],
+    "Ending": [".app", ".baseline", ".judge", ".finish"],
+}.items():
+    UNOFFERED[f"<{name}>"] = UNOFFERED[f"toolgym.authoring.{name}"] = hidden
 INTERNAL = tuple(owner + member for owner, members in UNOFFERED.items() for member in members)
 
 

@@ -1,0 +1,1 @@
+"""Reads world files, and the mailboxes that people export."""

@@ -1,0 +1,1 @@
+"""Says how mail is searched, sent, filed and encoded. The tools and the REST methods share these rules."""

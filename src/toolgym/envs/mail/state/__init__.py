@@ -1,0 +1,1 @@
+"""Holds mail as immutable records, in a state that is cheap to copy."""
