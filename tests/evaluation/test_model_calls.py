@@ -2,110 +2,34 @@
 
 import gzip
 import json
-import socket
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from io import BytesIO
 from types import SimpleNamespace
 
 import httpx2
 import pytest
 
-from tests.support.mock_provider import Refusal, mock_provider, stopped
-from tests.support.processes import wait_until
-from toolgym.agents.attempt import AgentError, Attempt, CutOff, FatalAgentError, Timer
-from toolgym.agents.model_calls import server, transcripts
+from tests.support.mock_provider import mock_provider
+from tests.support.model_calls import (
+    REPLY,
+    STREAM,
+    USAGE,
+    chat,
+    event,
+    new_attempt,
+    program,
+    raw_provider,
+    said,
+    texts,
+    tokens,
+    words,
+)
+from toolgym.agents.model_calls import transcripts, upstream
+from toolgym.agents.model_calls.framing import Arrivals
 from toolgym.agents.model_calls.server import model_recorder
 from toolgym.agents.model_calls.upstream import Upstream
-from toolgym.core.seat import Seat
 from toolgym.errors import ToolgymError
-
-TOOLS = [{"type": "function", "function": {"name": "look", "description": "Looks.", "parameters": {"type": "object"}}}]
-USAGE = {"prompt_tokens": 7, "completion_tokens": 3}
-
-
-def said(role, text):
-    return {"role": role, "content": text}
-
-
-def chat(*messages, **more):
-    return {"model": "gpt-5", "messages": list(messages) or [said("user", "Hi")], "tools": TOOLS, **more}
-
-
-def new_attempt(**options):
-    return Attempt(Seat("ana", "Hi", list, lambda *_: None, lambda: False), Timer(time.monotonic() + 60), **options)
-
-
-@contextmanager
-def program(url, attempt):
-    """A client whose base URL is the one that OpenAI's would be given."""
-    with (
-        model_recorder(url) as recording,
-        recording(attempt) as variables,
-        httpx2.Client(base_url=variables["OPENAI_BASE_URL"], trust_env=False, verify=False, timeout=30) as client,
-    ):
-        client.ask = lambda body, **options: client.post("chat/completions", json=body, **options)
-        client.anthropic = variables["ANTHROPIC_BASE_URL"]
-        yield client
-
-
-@contextmanager
-def raw_provider(answer):
-    """`answer(request)` gives a status, headers and pieces, each sent as it is yielded. None among them hangs up."""
-
-    class Handler(BaseHTTPRequestHandler):
-        protocol_version = "HTTP/1.1"
-
-        def do_POST(self):
-            self.body = self.rfile.read(int(self.headers.get("content-length", 0)))
-            provider.requests.append(SimpleNamespace(path=self.path, headers=self.headers, body=self.body))
-            status, headers, pieces = answer(self)
-            self.send_response(status)
-            for header in (headers | {"Transfer-Encoding": "chunked"}).items():
-                self.send_header(*header)
-            self.end_headers()
-            for piece in pieces:
-                if piece is None:
-                    self.close_connection = True
-                    return
-                self.wfile.write(b"%x\r\n%b\r\n" % (len(piece), piece))
-            self.wfile.write(b"0\r\n\r\n")
-
-        do_GET = do_POST
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as provider:
-        provider.requests, provider.url = [], f"http://127.0.0.1:{provider.server_port}"
-        provider.handle_error = lambda *_: None
-        threading.Thread(target=provider.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield provider
-        finally:
-            provider.shutdown()
-
-
-def event(data, gap="\n\n"):
-    return f"data: {data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)}{gap}".encode()
-
-
-def words(text, reason=None, gap="\n\n"):
-    return event({"choices": [{"index": 0, "delta": {"content": text}, "finish_reason": reason}]}, gap)
-
-
-STREAM = {"Content-Type": "text/event-stream"}
-REPLY = json.dumps(stopped("stop", USAGE, content="Hello").body).encode()
-
-
-def tokens(attempt):
-    return [(call.input_tokens, call.output_tokens) for call in attempt.usage.calls]
-
-
-def texts(messages):
-    return [message.text for message in messages]
 
 
 @pytest.mark.parametrize(
@@ -166,6 +90,21 @@ def test_a_stream_that_asked_for_no_usage_is_counted_and_never_sees_it(gap, size
         assert client.ask(chat(stream=True)).content == b"".join([*wanted, event("[DONE]", gap)])
     assert json.loads(provider.requests[0].body) == chat(stream=True, stream_options={"include_usage": True})
     assert tokens(attempt) == [(7, 3)]
+
+
+@pytest.mark.parametrize("size", [1, 5, 10_000])
+def test_chunks_are_read_however_the_network_divides_them(size):
+    framed = b"3\r\nabc\r\nA;note=1\r\n0\r\n\r\n56789\r\n0\r\n\r\n"
+
+    def read(sent):
+        source = BytesIO(sent)
+        arrivals = Arrivals(
+            SimpleNamespace(chunked=True, fp=SimpleNamespace(read1=lambda _: source.read(size)), close=list)
+        )
+        return b"".join(arrivals), arrivals.is_whole
+
+    assert read(framed) == (b"abc0\r\n\r\n56789", True)
+    assert not any(read(framed[:end])[1] for end in range(len(framed)))
 
 
 def test_a_server_that_refuses_to_give_usage_is_asked_once_and_its_cost_is_unknown():
@@ -246,140 +185,15 @@ def test_cached_and_reasoning_tokens_are_counted_and_priced(model, more, cost):
     assert (call.cache_read_tokens, call.reasoning_tokens, call.cost_usd) == (400, 60, pytest.approx(cost))
 
 
-def ending_of(url, work, attempt=None):
-    """What the recorder makes of a program that carries on, whatever it is answered."""
-    try:
-        with program(url, attempt or new_attempt()) as client, suppress(httpx2.TransportError):
-            work(client)
-    except CutOff as cut:
-        return f"cut off by {cut.limit}"
-    except (AgentError, FatalAgentError) as error:
-        return f"{type(error).__name__}: {error}"
-    return "graded"
-
-
-@pytest.mark.parametrize(
-    ("replies", "ending"),
-    [
-        ([Refusal(500, "It broke")], "AgentError: The provider failed: 500: It broke"),
-        ([Refusal(503, body="<html>Down</html>")], "AgentError: The provider failed: 503: <html>Down"),
-        (["Hi", Refusal(429)], "AgentError"),
-        ([Refusal(429), "Hi"], "graded"),
-        (
-            [Refusal(200, body={"error": {"code": 502, "message": "Gone"}})],
-            "AgentError: The provider failed: 502: Gone",
-        ),
-        ([Refusal(400, "tool_call_id is missing")], "graded"),
-        (["Hi", Refusal(400, "This model's maximum context length is 8 tokens")], "cut off by context"),
-        ([Refusal(401)], "FatalAgentError"),
-        ([Refusal(404)], "FatalAgentError"),
-        (["Hi", Refusal(429, body={"error": {"code": "insufficient_quota"}})], "FatalAgentError"),
-        ([Refusal(307, headers={"Location": "http://127.0.0.1:1/"})], "FatalAgentError: Cannot reach"),
-    ],
-)
-def test_whose_failure_it_is(replies, ending):
-    waiting = list(replies)
-    with mock_provider(lambda _: waiting.pop(0)) as provider:
-        assert ending_of(provider.url, lambda client: [client.ask(chat()) for _ in replies]).startswith(ending)
-
-
-def test_a_side_prompt_does_not_make_up_for_the_agents_failed_call():
-    with mock_provider(lambda turn: Refusal(500) if turn.tools else "A title") as provider:
-        ending = ending_of(provider.url, lambda client: [client.ask(chat()), client.ask(chat(tools=[]))])
-    assert ending.startswith("AgentError")
-
-
-def test_an_endpoint_that_is_not_there_stops_the_run():
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        ending = ending_of(f"http://127.0.0.1:{unused.getsockname()[1]}", lambda client: client.ask(chat()))
-    assert ending.startswith("FatalAgentError: Cannot reach http://127.0.0.1:")
-
-
-def test_an_error_reaches_the_program_with_its_status_and_headers():
-    replies = [Refusal(429, "Slow down", {"Retry-After": "3", "x-should-retry": "true"}), "Hi"]
-    attempt = new_attempt()
-    with mock_provider(lambda _: replies.pop(0)) as provider, program(provider.url, attempt) as client:
-        refused, _ = client.ask(chat(), headers={"OpenAI-Project": "p"}), client.ask(chat())
-    assert (refused.status_code, refused.headers["retry-after"], refused.headers["x-should-retry"]) == (
-        429,
-        "3",
-        "true",
-    )
-    assert refused.json() == {"error": {"code": 429, "message": "Slow down"}}
-    assert (provider.turns[0].headers["openai-project"], len(attempt.usage.calls)) == ("p", 1)
-
-
-@pytest.mark.parametrize("last", [[None], [], [event({"error": {"message": "Overloaded"}})]])
-def test_a_stream_that_the_provider_cuts_off_is_an_error_of_unknown_cost(last):
-    attempt, endings = new_attempt(), []
-    with raw_provider(lambda _: (200, STREAM, [words("Hel"), *last])) as provider:
-        ending = ending_of(provider.url, lambda client: endings.append(client.ask(chat(stream=True))), attempt)
-    assert ending.startswith("AgentError: The provider failed")
-    assert bool(endings) == (last != [None])  # the program's connection broke just if the provider's did
-    [transcript] = attempt.transcripts
-    assert (texts(transcript.messages), transcript.exchanges[0].is_cut_short) == (["Hi", "Hel"], True)
-    assert attempt.usage.unpriced_calls == 1
-
-
-def test_a_program_that_leaves_a_stream_ends_it_and_is_still_graded():
-    def endless():
-        for _ in range(3000):
-            time.sleep(0.01)
-            yield words("la")
-
-    def leave(client):
-        with client.stream("POST", "chat/completions", json=chat(stream=True)) as reply:
-            next(reply.iter_raw())
-        wait_until(lambda: attempt.usage.calls, 20)
-
-    attempt = new_attempt()
-    with raw_provider(lambda _: (200, STREAM, endless())) as provider:
-        assert ending_of(provider.url, leave, attempt) == "graded"
-    assert tokens(attempt) == [(0, 0)]
-
-
-def test_a_provider_that_never_replies_is_blamed_and_hung_up_on(monkeypatch):
-    monkeypatch.setattr(server, "_SECONDS_FOR_LAST_EVENTS", 0)
-    hung_up = []
-
-    def give_up(client):
-        with suppress(httpx2.TimeoutException):
-            client.ask(chat(), timeout=httpx2.Timeout(30, read=0.05))
-        wait_until(lambda: provider.requests)
-
-    with raw_provider(lambda request: hung_up.append(request.rfile.read(1))) as provider:
-        assert "had not replied when the program gave up" in ending_of(provider.url, give_up)
-        wait_until(lambda: hung_up == [b""], 20)
-
-
-def test_a_connection_that_the_provider_closed_while_idle_is_opened_again():
-    closed = threading.Event()
-
-    def answer(request):
-        request.close_connection = True
-        request.finish = lambda: (request.connection.shutdown(socket.SHUT_RDWR), closed.set())
-        return 200, {}, [REPLY]
-
-    with raw_provider(answer) as provider, program(provider.url, new_attempt()) as client:
-        assert client.ask(chat()).is_success
-        assert closed.wait(20)
-        assert client.ask(chat()).is_success
-
-
-def test_no_call_is_made_beyond_max_tokens():
-    with mock_provider(lambda _: "Hi") as provider:
-        attempt = new_attempt(max_tokens=220)
-        ending = ending_of(provider.url, lambda client: [client.ask(chat()) for _ in range(4)], attempt)
-    assert (ending, len(provider.turns)) == ("cut off by tokens", 2)
-
-
-def test_a_request_beyond_the_limit_on_size_is_refused_unread():
-    with raw_provider(None) as provider, program(provider.url, new_attempt()) as client:
-        url = client.base_url
-        with socket.create_connection((url.host, url.port)) as connection:
-            connection.sendall(f"POST {url.path}responses HTTP/1.1\r\nContent-Length: {33 << 20}\r\n\r\n".encode())
-            assert connection.recv(100).startswith(b"HTTP/1.1 413")
+@pytest.mark.parametrize("dialect", ["openai", "anthropic"])
+def test_a_providers_own_address_is_not_given_the_others_calls_and_keys(monkeypatch, dialect):
+    monkeypatch.setitem(upstream._ONLY_DIALECT, "127.0.0.1", dialect)
+    with (
+        raw_provider(None) as provider,
+        model_recorder(provider.url) as recording,
+        recording(new_attempt()) as variables,
+    ):
+        assert {name.partition("_")[0] for name in variables} == {dialect.upper()}
 
 
 def test_parallel_calls_of_concurrent_episodes_each_stay_with_their_own():

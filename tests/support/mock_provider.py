@@ -1,8 +1,10 @@
 """A loopback stand-in for hosted models, in each provider's documented wire format."""
 
 import json
+import re
 import struct
 import threading
+import time
 import zlib
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -180,18 +182,17 @@ def _anthropic(body, ask, bill=None):
         return message
     events = [{"type": "message_start", "message": message | {"content": [], "stop_reason": None}}]
     for index, block in enumerate(content):
-        delta = (
-            {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
-            if calls
-            else {"type": "text_delta", "text": text}
-        )
+        if calls:
+            deltas = [{"type": "input_json_delta", "partial_json": p} for p in _pieces(json.dumps(block["input"]))]
+        else:
+            deltas = [{"type": "text_delta", "text": piece} for piece in _pieces(text)]
         events += [
             {
                 "type": "content_block_start",
                 "index": index,
                 "content_block": block | ({"input": {}} if calls else {"text": ""}),
             },
-            {"type": "content_block_delta", "index": index, "delta": delta},
+            *({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas),
             {"type": "content_block_stop", "index": index},
         ]
     events += [{"type": "message_delta", "delta": stop, "usage": usage}, {"type": "message_stop"}]
@@ -291,7 +292,21 @@ class _Handler(BaseHTTPRequestHandler):
             error = {"error": {"code": refusal.status, "message": refusal.message}}
             self._send(refusal.status, error if refusal.body is None else refusal.body, refusal.headers)
 
+    def _send_in_chunks(self, stream):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        for event in re.split(rb"(?<=\n\n)", stream.encode()):  # the last is empty, which ends the reply
+            self.wfile.write(b"%x\r\n%b\r\n" % (len(event), event))
+            if self.server.pause:
+                self.wfile.flush()
+                time.sleep(self.server.pause)
+
     def _send(self, status, reply, headers):
+        if self.server.pause is not None and isinstance(reply, str):
+            self._send_in_chunks(reply)
+            return
         data = reply if isinstance(reply, bytes) else _encoded(reply).encode()
         kind = "text/event-stream" if isinstance(reply, str) else "application/json"
         with suppress(OSError):
@@ -306,14 +321,15 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def mock_provider(brain=solver, bill=None):
+def mock_provider(brain=solver, bill=None, pause=None):
     """The server has `url`, `turns`, a `brain` that can be swapped, and `flags` for `toolgym eval`.
 
-    For Anthropic's and OpenAI's formats, `bill` gives the usage of a request and its reply.
+    For Anthropic's and OpenAI's formats, `bill` gives the usage of a request and its reply. With a `pause`, each
+    event of a stream is a chunk of its own, sent that many seconds after the last.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.brain, server.turns, server.block_on_close = brain, [], False
-        server.bill = bill
+        server.bill, server.pause = bill, pause
         server.handle_error = lambda *_: None  # clients are killed on purpose
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.flags = ["--model", "openai:mock", "--base-url", f"{server.url}/v1"]

@@ -14,6 +14,8 @@ _IN_COMMAND = re.compile(
     r"""(?!\$)[^\s'"&]{8,}""",
     re.IGNORECASE,
 )
+# Each match of that holds one of these, which are far quicker to look for in a long conversation.
+_SIGNS_OF_COMMAND = ("--", "key=", "token=", "secret=", "password=", "bearer ")
 # OpenAI, Anthropic and OpenRouter; Google; AWS; Hugging Face, Groq, GitHub and xAI.
 _PROVIDERS_KEY = re.compile(
     r"(?:\b|(?<=\\[nt]))(?:sk-(?=[\w-]{0,80}\d)[\w-]{20,}|AIza[\w-]{35}|AKIA[A-Z\d]{16}|(?:hf_|gsk_|gh[ops]_|xai-)[^\W_]{30,})"
@@ -43,6 +45,9 @@ def known_keys(configured: Iterable[str] = ()) -> set[str]:
 def credentials_in(text: str) -> list[str]:
     """Lists the credentials in a text's URLs, options and headers."""
     in_urls = [credential.rpartition(":")[2] for credential in _IN_URL.findall(text)]
+    lowered = text.lower()
+    if not any(sign in lowered for sign in _SIGNS_OF_COMMAND):
+        return in_urls
     return in_urls + [found[0].removeprefix(found[1]) for found in _IN_COMMAND.finditer(text)]
 
 

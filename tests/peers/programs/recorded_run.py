@@ -47,7 +47,7 @@ def bill(body, reply):
     return dict(zip(names, (tokens_in, tokens_out), strict=True)) | {"total_tokens": tokens_in + tokens_out}
 
 
-with mock_provider(brain, bill) as provider:
+with mock_provider(brain, bill, pause=0) as provider:
     done = subprocess.run(
         [*TOOLGYM, "eval", *sys.argv[1:], "--record-model", provider.url, "--json"], stdout=subprocess.PIPE
     )

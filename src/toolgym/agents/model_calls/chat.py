@@ -12,11 +12,13 @@ _NO_CHOICES = re.compile(rb'"choices":\s*(?:\[\s*\]|null)')
 _AFTER_EVENT = re.compile(rb"(?<=\n\n)|(?<=\n\r\n)")
 
 
-def asking_for_usage(body: Json) -> bytes | None:
+def asking_for_usage(sent: bytes, body: Json) -> bytes | None:
     """Returns the request with `include_usage` added, or None if it needs no change."""
     options = body.get("stream_options") or {}
     if not body.get("stream") or not isinstance(options, dict) or options.get("include_usage"):
         return None
+    if "stream_options" not in body and sent.rstrip().endswith(b"}"):  # far cheaper than writing it all again
+        return sent.rstrip()[:-1] + b',"stream_options":{"include_usage":true}}'
     return json.dumps(body | {"stream_options": options | {"include_usage": True}}).encode()
 
 

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from toolgym.agents.model_calls.anthropic import MESSAGES
 from toolgym.agents.model_calls.chat import CHAT, asking_for_usage, without_usage
-from toolgym.agents.model_calls.framing import BROKEN, MAX_BODY_BYTES, OWN_HEADERS, Handler, decoded, next_bytes
+from toolgym.agents.model_calls.framing import BROKEN, MAX_BODY_BYTES, OWN_HEADERS, Arrivals, Handler, decoded
 from toolgym.agents.model_calls.log import Call, CallLog, Failure
 from toolgym.agents.model_calls.responses import RESPONSES
 from toolgym.agents.model_calls.upstream import Upstream
@@ -61,7 +61,7 @@ class Forwarder(Handler):
             if (call := route.log.begin(api, parsed)) is None:
                 return self.refuse(400, "The episode has ended, or has used up its --max-tokens.")
             if api is CHAT and self._upstream.takes_stream_options and "content-encoding" not in self.headers:
-                amended = asking_for_usage(parsed)
+                amended = asking_for_usage(body, parsed)
         return self._exchange(route, call, self._upstream.target(dialect, path, query), body, amended)
 
     do_POST = do_GET = do_PUT = do_PATCH = do_DELETE = do_HEAD = _forward
@@ -114,7 +114,7 @@ class Forwarder(Handler):
     def _pass_stream(self, log: CallLog, call: Call, reply: HTTPResponse, *, withholding: bool) -> None:
         """Settles the call before the program has its last event, so that the program's next call comes after it."""
         encoding = reply.getheader("content-encoding")
-        kept, whole_up_to = bytearray(), 0
+        arrivals, kept, whole_up_to = Arrivals(reply), bytearray(), 0
         withholding &= not encoding
 
         def settle(*, is_abandoned: bool = False) -> None:
@@ -123,7 +123,9 @@ class Forwarder(Handler):
 
         try:
             self.start_reply(reply, ("Transfer-Encoding", "chunked"))
-            while (data := next_bytes(reply)) and len(kept) <= MAX_BODY_BYTES:
+            for data in arrivals:
+                if len(kept) > MAX_BODY_BYTES:
+                    break
                 kept += data
                 events = b""  # those that this completes
                 if not encoding and (end := _end_of_events(kept, max(whole_up_to, len(kept) - len(data) - 2))):
@@ -134,7 +136,7 @@ class Forwarder(Handler):
             settle()
             if withholding:
                 self.send_chunk(without_usage(bytes(kept[whole_up_to:])))
-            self.end_chunks(reply, is_whole=data == b"")
+            self.end_chunks(is_whole=arrivals.is_whole)
         except OSError:
             settle(is_abandoned=True)
             raise

@@ -1,8 +1,11 @@
 """Reads a program's HTTP requests, and writes replies to it, whole or piece by piece."""
 
 import json
+import re
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from functools import partial
 from http.client import HTTPException, HTTPResponse
 from http.server import BaseHTTPRequestHandler
 from typing import Any
@@ -11,6 +14,8 @@ MAX_BODY_BYTES = 32 << 20  # as for Anthropic's API
 # These describe one connection, and not the message.
 OWN_HEADERS = {"connection", "keep-alive", "transfer-encoding", "te", "trailer", "upgrade", "expect", "content-length"}
 BROKEN = (OSError, HTTPException)
+_READ_BYTES = 1 << 16
+_CHUNK_HEAD = re.compile(rb"([\da-fA-F]+)[^\n]*\n")
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -22,11 +27,13 @@ class Handler(BaseHTTPRequestHandler):
     def pass_on(self, reply: HTTPResponse) -> None:
         has_body = self.command != "HEAD" and reply.status not in (204, 304)
         self.start_reply(reply, ("Transfer-Encoding", "chunked") if has_body else ("Content-Length", "0"))
-        while data := next_bytes(reply):
+        if not has_body:
+            reply.close()
+            return
+        arrivals = Arrivals(reply)
+        for data in arrivals:
             self.send_chunk(data)
-        if has_body:
-            self.end_chunks(reply, is_whole=data is not None)
-        reply.close()
+        self.end_chunks(is_whole=arrivals.is_whole)
 
     def start_reply(self, reply: HTTPResponse, framing: tuple[str, str]) -> None:
         self.send_response_only(reply.status, reply.reason)
@@ -40,10 +47,9 @@ class Handler(BaseHTTPRequestHandler):
         if data:
             self.connection.sendall(b"%x\r\n%b\r\n" % (len(data), data))
 
-    def end_chunks(self, reply: HTTPResponse, *, is_whole: bool) -> None:
+    def end_chunks(self, *, is_whole: bool) -> None:
         """Ends the reply, or breaks it off as the provider did."""
-        if is_whole and not reply.length:
-            reply.close()
+        if is_whole:
             self.connection.sendall(b"0\r\n\r\n")
         else:
             self.close_connection = True
@@ -72,12 +78,32 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(content)
 
 
-def next_bytes(reply: HTTPResponse) -> bytes | None:
-    """Returns what has arrived, nothing at the reply's end, and None if it was broken off."""
-    try:
-        return reply.read1(1 << 16)
-    except BROKEN:
-        return None
+class Arrivals:
+    """Gives a reply's body as it arrives. Afterwards, `is_whole` says whether it came to its proper end."""
+
+    def __init__(self, reply: HTTPResponse) -> None:
+        self._reply, self.is_whole = reply, False
+
+    def __iter__(self) -> Iterator[bytes]:
+        with closing(self._reply) as reply, suppress(*BROKEN):
+            if reply.chunked:
+                yield from self._chunks()
+            else:
+                yield from iter(partial(reply.read1, _READ_BYTES), b"")
+                self.is_whole = not reply.length
+
+    def _chunks(self) -> Iterator[bytes]:
+        """Joins the chunks that came together. The standard library gives each alone, at the cost of a send each."""
+        unread = b""
+        while not self.is_whole and len(unread) <= MAX_BODY_BYTES and (data := self._reply.fp.read1(_READ_BYTES)):
+            unread, chunks, start = unread + data, [], 0
+            while (head := _CHUNK_HEAD.match(unread, start)) and (end := head.end() + int(head[1], 16)) + 2 <= len(
+                unread
+            ):
+                chunks.append(unread[head.end() : end])
+                start, self.is_whole = end + 2, end == head.end()
+            unread = unread[start:]
+            yield b"".join(chunks)
 
 
 def decoded(content: bytes, encoding: str | None) -> bytes:

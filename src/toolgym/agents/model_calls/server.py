@@ -18,8 +18,10 @@ from toolgym.system.secrets import credentials_in
 logger = logging.getLogger(__name__)
 
 # The first of each is the official clients'. LangChain, LiteLLM and LlamaIndex read the others.
-_OPENAI_VARIABLES = ("OPENAI_BASE_URL", "OPENAI_API_BASE")
-_ANTHROPIC_VARIABLES = ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE")
+_VARIABLES = {
+    "openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+    "anthropic": ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"),
+}
 _SECONDS_FOR_LAST_EVENTS = 2
 _NO_CALL = (
     "No model call has reached --record-model so far. A program that ignores OPENAI_BASE_URL and ANTHROPIC_BASE_URL "
@@ -44,10 +46,10 @@ class ModelRecorder(ThreadingTCPServer):
         route.log.note_keys(self._keys)
         self._routes[key] = route
         base = f"http://127.0.0.1:{self.server_address[1]}/{key}"
-        variables = dict.fromkeys(_OPENAI_VARIABLES, f"{base}/openai/v1")
+        urls = {"openai": f"{base}/openai/v1", "anthropic": f"{base}/anthropic"}
         ending: CutOff | AgentError | None = None
         try:
-            yield variables | dict.fromkeys(_ANTHROPIC_VARIABLES, f"{base}/anthropic")
+            yield {name: urls[dialect] for dialect in self._upstream.dialects for name in _VARIABLES[dialect]}
         except (CutOff, AgentError) as error:
             ending = error
         finally:

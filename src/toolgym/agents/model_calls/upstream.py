@@ -11,6 +11,9 @@ from toolgym.errors import ToolgymError
 from toolgym.server.guard import is_loopback
 from toolgym.system.secrets import redacted
 
+# A program's calls to the other provider must not be sent to these, since they carry its key.
+_ONLY_DIALECT = {"api.openai.com": "openai", "api.anthropic.com": "anthropic"}
+
 
 class Upstream:
     def __init__(self, url: str) -> None:
@@ -24,6 +27,7 @@ class Upstream:
             form = "https://api.openai.com/v1 or http://127.0.0.1:8080"
             raise ToolgymError(f"--record-model '{self.shown}' should be an address such as {form}.")
         self._parts = parts
+        self.dialects = [_ONLY_DIALECT[self._host]] if self._host in _ONLY_DIALECT else ["openai", "anthropic"]
         self.address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"  # with no credentials
         self.headers = _basic("authorization", parts)
         proxy = None if is_loopback(self._host) or proxy_bypass(self._host) else getproxies().get(parts.scheme)
