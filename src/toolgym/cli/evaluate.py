@@ -33,7 +33,7 @@ def evaluate(
     agent: Annotated[
         str | None, Option(metavar="NAME", help="reference, noop, or your own as module:function.")
     ] = None,
-    command: Annotated[str | None, Option(metavar="SHELL", help="Your own program, run once for each episode.")] = None,
+    command: Annotated[str | None, Option(metavar="SHELL", help="Your own program, run once for each message.")] = None,
     mcp_server: Annotated[
         str | None, Option(metavar="SHELL", help="Your own MCP server, whose tools the model gets in place of ours.")
     ] = None,
