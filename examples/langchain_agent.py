@@ -1,7 +1,7 @@
 """An agent on LangChain, with three tools of its own over Google's Calendar API.
 
 pip install langchain langchain-openai
-toolgym eval calendar-smoke --rest-only --command "python examples/langchain_agent.py" \
+toolgym eval calendar-smoke --rest-only --finish words --command "python examples/langchain_agent.py" \
     --record-model https://api.openai.com/v1
 """
 
@@ -14,7 +14,8 @@ from langchain.agents import create_agent
 from langchain.tools import tool
 from langsmith import tracing_context
 
-SYSTEM_PROMPT = f"You manage the calendar of {os.environ['TOOLGYM_USER']}. It is now {os.environ['TOOLGYM_NOW']}."
+SYSTEM_PROMPT = f"""You manage the calendar of {os.environ["TOOLGYM_USER"]}. It is now {os.environ["TOOLGYM_NOW"]}.
+They mean times in their own time zone, which find_events gives."""
 
 # In production this is https://www.googleapis.com/calendar/v3/, with the user's own token.
 google = httpx.Client(

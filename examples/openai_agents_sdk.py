@@ -1,7 +1,8 @@
 """An agent on the OpenAI Agents SDK, which takes its tools from an MCP server.
 
 pip install openai-agents
-toolgym eval calendar-smoke --command "python examples/openai_agents_sdk.py" --record-model https://api.openai.com/v1
+toolgym eval calendar-smoke --finish words --command "python examples/openai_agents_sdk.py" \
+    --record-model https://api.openai.com/v1
 """
 
 import asyncio
@@ -14,7 +15,8 @@ from agents.mcp import MCPServerStreamableHttp
 
 set_tracing_disabled(True)  # or the SDK would upload each episode to OpenAI
 
-INSTRUCTIONS = f"You manage the calendar of {os.environ['TOOLGYM_USER']}. It is now {os.environ['TOOLGYM_NOW']}."
+INSTRUCTIONS = f"""You manage the calendar of {os.environ["TOOLGYM_USER"]}. It is now {os.environ["TOOLGYM_NOW"]}.
+They mean times in their own time zone, which their settings give."""
 
 
 async def main() -> None:

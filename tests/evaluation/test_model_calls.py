@@ -29,6 +29,7 @@ from toolgym.agents.model_calls import transcripts, upstream
 from toolgym.agents.model_calls.framing import Arrivals
 from toolgym.agents.model_calls.server import model_recorder
 from toolgym.agents.model_calls.upstream import Upstream
+from toolgym.agents.model_calls.wire import events_in
 from toolgym.errors import ToolgymError
 
 
@@ -105,6 +106,11 @@ def test_chunks_are_read_however_the_network_divides_them(size):
 
     assert read(framed) == (b"abc0\r\n\r\n56789", True)
     assert not any(read(framed[:end])[1] for end in range(len(framed)))
+
+
+def test_an_event_may_have_other_fields_and_several_lines_of_data():
+    stream = b': data: {"a": 0}\n\nevent: e\ndata:{"a":\ndata: 1}\nid: 7\n\ndata: [DONE]\n\ndata: {"a": 2'
+    assert list(events_in(stream)) == [{"a": 1}]
 
 
 def test_a_server_that_refuses_to_give_usage_is_asked_once_and_its_cost_is_unknown():

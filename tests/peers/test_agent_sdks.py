@@ -66,7 +66,11 @@ def test_the_official_clients_are_recorded_in_each_api_streamed_or_not(tmp_path)
 def test_an_example_holds_two_turns_and_the_report_counts_what_the_mock_did(tmp_path, page, example, tools):
     (tmp_path / "tasks.yaml").write_text(TASKS)
     record, mock = evaluated(
-        tmp_path / "run.db", [peer("agent-sdks"), ROOT / "examples" / example], tmp_path / "tasks.yaml"
+        tmp_path / "run.db",
+        [peer("agent-sdks"), ROOT / "examples" / example],
+        tmp_path / "tasks.yaml",
+        "--finish",
+        "words",
     )
     assert record.outcome.passed
     [transcript] = record.detail.transcripts

@@ -17,9 +17,7 @@ _WORDS = {
     "seats": "seat",
     "settings": "setting",
     "descriptions": "description of",
-    "base_url": "base URL",
     "record_model": "recorded endpoint",
-    "judge_base_url": "judge's base URL",
 }
 _ACRONYMS = ("url", "mcp")
 _SHOWN, _LEAD_IN = 120, 30  # characters of a value, and of those before the place where two long ones part

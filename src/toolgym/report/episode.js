@@ -20,6 +20,7 @@ function drawEpisode(row, prompt, { outcome, detail }) {
   const steps = detail.call_log?.calls ?? detail.trajectory.steps;
   const lead = row.verdict === "error" ? drawError(row, outcome, grade) : drawChecks(row, detail.changes, grade);
   // Where no week matters, a view falls back on the present one, which would say nothing about this episode.
+  const isRecorded = detail.transcripts.length > 0;
   const isIdle = detail.view.matters === false && !detail.view.details?.length;
   const view = isIdle ? softly("Nothing changed.") : drawView(detail.view);
   return [
@@ -31,7 +32,9 @@ function drawEpisode(row, prompt, { outcome, detail }) {
       steps.length ? steps.flatMap((step, index) => [drawStep(step, index + 1, outcome.causes, steps[0].user), drawRequests(detail, index + 1)])
       : el("p", { className: "soft" }, "It made none.")),
     finish && drawFinish(finish, outcome.judged && !grade.judged && finish.outcome ? "form" : outcome.claim_read_by),
-    detail.transcripts.length > 0 ? drawTranscripts(row, detail, outcome.usage) : el("details", { className: "wide", id: "conversation" }, el("summary", {}, el("b", {}, "The conversation, as the agent saw it")),
+    isRecorded && drawTranscripts(row, detail, outcome.usage),
+    el("details", { className: "wide", id: "conversation" },
+      el("summary", {}, el("b", {}, isRecorded ? "What passed between the program and toolgym" : "The conversation, as the agent saw it")),
       detail.messages.map(drawMessage)),
   ];
 }

@@ -19,7 +19,8 @@ function drawTranscripts(row, { transcripts, trajectory: { steps } }, { calls })
   const stepsAfter = (exchange, next) => {
     const later = next ?? every.filter((other) => other.call > exchange.call).sort((a, b) => a.call - b.call)[0];
     const from = exchange.steps_before;
-    return steps.slice(from, later?.steps_before).map((step, index) => drawReached(row, step, from + index + 1));
+    return steps.slice(from, later?.steps_before)
+      .flatMap((step, index) => step.tool === REPLY ? [] : [drawReached(row, step, from + index + 1)]);
   };
   return section("transcripts", "Its own conversation with its model",
     transcripts.map((transcript, index) => drawTranscript(transcript, index, calls, stepsAfter)),

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _CREDENTIAL_NAME = re.compile(r"auth|(?<!idempotency-)key|token|secret|password", re.IGNORECASE)
 _SHORTEST_SECRET = 8  # shorter values are placeholders, and would match ordinary words
-_IN_URL = re.compile(r"(?<=://)[^/@\s]+(?=@)|(?:(?<=key=)|(?<=token=))[^&\s'\"]+", re.IGNORECASE)
+_IN_URL = re.compile(r"(?<=[/=])(?:(?<=://)[^/@\s]+(?=@)|(?:(?<=key=)|(?<=token=))[^&\s'\"]+)", re.IGNORECASE)
 _IN_COMMAND = re.compile(
     r"""((?:--[\w-]{0,40}(?:key|token|secret|password)[ =]|\b\w{0,40}(?:key|token|secret|password)=|Bearer )['"]?)"""
     r"""(?!\$)[^\s'"&]{8,}""",

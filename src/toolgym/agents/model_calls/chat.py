@@ -24,9 +24,11 @@ def asking_for_usage(sent: bytes, body: Json) -> bytes | None:
 
 def without_usage(events: bytes) -> bytes:
     """Takes out the event that `include_usage` adds. It has no choices, so it breaks a client that reads the first."""
-    if not _HAS_USAGE.search(events):
+    if not (first := _HAS_USAGE.search(events)):
         return events
-    return b"".join(e for e in _AFTER_EVENT.split(events) if not (_HAS_USAGE.search(e) and _NO_CHOICES.search(e)))
+    start = max(0, *(events.rfind(gap, 0, first.start()) for gap in (b"\n\n", b"\n\r\n")))
+    later = _AFTER_EVENT.split(events[start:])
+    return events[:start] + b"".join(e for e in later if not (_HAS_USAGE.search(e) and _NO_CHOICES.search(e)))
 
 
 def _read_request(body: Json) -> Request:

@@ -10,6 +10,7 @@ from toolgym.agents.attempt import Message, OwnTool, ToolRequest, as_text
 Json = dict[str, Any]
 # What reading raises on a body that isn't as its API describes.
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_DECODER = json.JSONDecoder()
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
 
 
@@ -36,8 +37,9 @@ class Api:
 def events_in(stream: bytes) -> Iterator[Json]:
     """Reads the JSON of each server-sent event. Comments, `[DONE]` and an event that was cut short are skipped."""
     for event in stream.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n\n"):
+        lines = f"\n{event}".partition("\ndata:")[2].replace("\ndata:", "\n")
         try:
-            data = json.loads("\n".join(line[5:] for line in event.split("\n") if line.startswith("data:")))
+            data, _ = _DECODER.raw_decode(lines.lstrip())  # which stops before any further field
         except ValueError:
             continue
         if isinstance(data, dict):
