@@ -92,7 +92,7 @@ def cpu_of_run(player):
     return spent
 
 
-def added(script, tools, api, url, *, stream, relay=None):
+def added(script, tools, api, url, *, stream, relay=None, rounds=ROUNDS):
     """The CPU for a call, beyond that of a run whose program goes straight to the model."""
     bodies = list(requests(api, tools, stream))
     script.write_text(json.dumps({"path": PATHS[api], "requests": bodies}))
@@ -103,7 +103,7 @@ def added(script, tools, api, url, *, stream, relay=None):
 
     with player([url]) as direct, player([relay]) if relay else player([], record_model=url) as other:
         # Taking turns, after a round to warm up.
-        return median([cpu_of_run(other) - cpu_of_run(direct) for _ in range(ROUNDS + 1)][1:]) / CALLS
+        return median([cpu_of_run(other) - cpu_of_run(direct) for _ in range(rounds + 1)][1:]) / CALLS
 
 
 def run():
@@ -118,7 +118,7 @@ def run():
         for api in PATHS:
             yield f"{api}, not streamed", milli(cost(api, instant, stream=False))
             yield f"{api}, {TOKENS} events that arrive together", milli(cost(api, instant, stream=True))
-        recorded, bare = cost(chat, paced, stream=True), cost(chat, paced, stream=True, relay=relay)
+        recorded, bare = (cost(chat, paced, stream=True, relay=each, rounds=1) for each in (None, relay))
         yield f"{chat}, {TOKENS} events that arrive one by one", milli(recorded)
         yield "the same through a relay that only copies bytes", f"{milli(bare)} ({bare / recorded:.2f} x)"
     ours.send("stop")
