@@ -42,6 +42,9 @@ def mcp(
         session = Session(loaded, local=True, on_grade=recorder)
         session.reset(ResetOptions(task, seed, world and read_document(world), tools=list(names(tools)) or None))
         episode = session.episode
+        if recorder:  # a host that hangs up may wait only two seconds for the exit
+            with redirect_stdout(sys.stderr):
+                recorder.prepare_for(episode)
         typer.echo(escape_controls(episode.prompt), err=True)
 
         calling = threading.Lock()

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -58,6 +59,12 @@ class Recorder:
             self._backlog.append((episode, size := episode.size()))
             self._bytes += size
             self._changed.notify()
+
+    def prepare_for(self, episode: Episode) -> None:
+        """Does the slow part of storing an episode beforehand, for a caller that will have little time to close."""
+        if episode.task:
+            with suppress(Exception):  # storing the episode tries again, and reports it
+                self._describe(episode.environment, episode.task)
 
     def is_full(self) -> bool:
         return len(self._backlog) >= MAX_BACKLOG or self._bytes >= MAX_BACKLOG_BYTES
