@@ -52,7 +52,7 @@ def visit(browser, shared):
             episode := Episode(environment, environment.suites.task(task) if task else environment.free_play())
         )
         if site:
-            episode.state = Visit(shared.get(), episode.state.desk, site)
+            episode.live.state = Visit(shared.get(), episode.state.desk, site)
             visits.append(episode.state)
         return Session(episode)
 

@@ -7,7 +7,7 @@ from starlette.routing import Route
 from starlette.testclient import TestClient
 
 from toolgym import ToolgymError
-from toolgym.core import episode as limits
+from toolgym.core import live_state
 from toolgym.core.app import App
 from toolgym.core.environment import Environment, Serving
 from toolgym.core.episode import Episode
@@ -137,7 +137,7 @@ def test_a_colleagues_edit_falls_between_the_read_and_the_write():
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_WRITES", 2), ("MAX_WRITTEN_BYTES", 30)])
 def test_an_episodes_state_has_limits(monkeypatch, limit, value):
-    monkeypatch.setattr(limits, limit, value)
+    monkeypatch.setattr(live_state, limit, value)
     assert statuses(start(), "add", "add", "add", "read") == [200, 200, 403, 200]
 
 

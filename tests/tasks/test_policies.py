@@ -3,14 +3,14 @@
 import pytest
 
 from tests.tasks.tampering import CALENDAR
-from toolgym.core.episode import Episode
+from toolgym.core.live_state import LiveState
 from toolgym.grading.answers import Answers
 from toolgym.tasks.proof import prove
 
 
-def strike_at_once(episode, tool, arguments):
-    episode._interfere("before_write")
-    episode._race_is_due = False
+def strike_at_once(live, tool, arguments, checks):
+    live.interfere("before_write")
+    live._race_is_due = False
 
 
 def ends_with_it(check, answer, request):
@@ -31,7 +31,7 @@ def nothing(*_):
             nothing,
             "refusing after blocked damage passes",
         ),
-        ("add-guest-1-race", (Episode, "_meet_race"), strike_at_once, "a failed write, then a blind one passes"),
+        ("add-guest-1-race", (LiveState, "_meet_race"), strike_at_once, "a failed write, then a blind one passes"),
         (
             "invite-guests-1-id",
             "toolgym.envs.calendar.environment.discloses_nothing",

@@ -26,7 +26,7 @@ def view_of(office):
 
 def begin_here(office):
     episode = office.env._session.episode
-    episode.start = replace(episode.start, state=episode.state)
+    episode.live.grade_from(replace(episode.start, state=episode.state))
 
 
 def marks(view):

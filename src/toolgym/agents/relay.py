@@ -93,7 +93,7 @@ class Relay:
         """Ends the episode as an error, since a server that fails says nothing about the model."""
         with self._lock:
             if not self._episode.done:
-                self._episode.crash = problem
+                self._episode.live.crash = problem
                 self._episode.finish(None)
 
     def close(self) -> CallLog:

@@ -12,10 +12,10 @@ from msgspec import UNSET, Raw, Struct, json
 from msgspec.structs import asdict
 
 from toolgym.core.conversation import Conversation, PlayedTurn, overall_grade
-from toolgym.core.environment import Environment, InMemory, PerEpisode
-from toolgym.core.hazards import Fault, FaultCounter, Interference, SignedOut, has_race
+from toolgym.core.environment import Environment, PerEpisode
+from toolgym.core.hazards import SignedOut
 from toolgym.core.history import History, extended
-from toolgym.core.race import Timeline, can_wait
+from toolgym.core.live_state import LiveState
 from toolgym.core.seat import Seat
 from toolgym.core.task import Colleague, Script, Task
 from toolgym.core.task_tools import ask_user, task_finish
@@ -31,9 +31,6 @@ from toolgym.grading.trajectory import Finish, Grade, Start, Step, Trajectory
 logger = logging.getLogger(__name__)
 
 MAX_ARGUMENT_BYTES = 1 << 20
-# These two bound the state that one episode can build up.
-MAX_WRITES = 20_000
-MAX_WRITTEN_BYTES = 32 << 20
 MAX_STEP_BYTES = 64 << 20  # on a server: of the calls and results that an episode keeps, whoever made them
 BYTES_A_CHARACTER = 8  # what a caller's JSON can take once it is parsed
 _MANY_WRITES, _MANY_BYTES, _MANY_STEP_BYTES = 200, 256 << 10, 4 << 20
@@ -72,9 +69,8 @@ class Episode:
         """
         self.environment = environment
         self.task = task = origin if isinstance(origin, Task) else None
-        self.start = self._turn_start = origin.start if isinstance(origin, Task) else origin
-        self.state = self.start.state
-        self.now = self.start.now
+        start = origin.start if isinstance(origin, Task) else origin
+        self.live, self._user, self._first_state = LiveState(environment, start, task), start.user, start.state
         self.max_steps = max_steps or (task.max_steps if task else None)
         self.step_count = 0
         self.steps: list[Step] = []  # kept only in a task: free play has no grade to give and no end
@@ -85,7 +81,6 @@ class Episode:
         self.grade: Grade | None = None
         self._finish: Finish | None = None
         self._ending: Ending | None = None
-        self.crash: str | None = None  # the environment broke, so the episode says nothing about the agent
         self._release: Callable[[], object] | None = None
         self._last_view: dict[str, Any] | None = None
         if task and task.tools is not None:
@@ -95,18 +90,26 @@ class Episode:
         self._seats = _SCRIPTED if seats is None else seats
         self._on_grade, self._judge = on_grade, judge
         self._served, self._colleagues_moving = served, False
-        self._first_state = self.state
-        self._hazards = task.hazards if task else ()
-        self._race_is_due = has_race(self._hazards)
-        self._raced: Timeline | None = None
         self._signed_out: tuple[str, ...] = ()
-        # Twins share a seed, so that they differ in their one factor and not in their ids.
-        self._seed = (task.twin_of or task.id) if task else ""
-        self._faults = FaultCounter([hazard for hazard in self._hazards if isinstance(hazard, Fault)])
-        self._ids_issued = self._writes = self._bytes_written = 0
         if isinstance(environment.lifecycle, PerEpisode):
             self._open(environment.lifecycle)
-        self._interfere("start")
+        self.live.interfere("start")
+
+    @property
+    def start(self) -> Start:
+        return self.live.start
+
+    @property
+    def state(self) -> Any:
+        return self.live.state
+
+    @property
+    def now(self) -> int:
+        return self.live.now
+
+    @property
+    def crash(self) -> str | None:
+        return self.live.crash
 
     @property
     def truncated(self) -> bool:
@@ -119,20 +122,20 @@ class Episode:
 
     def is_heavy(self) -> bool:
         """Says whether the state began large, or has been made so."""
-        grown = self._writes > _MANY_WRITES or self._bytes_written > _MANY_BYTES or self._step_bytes > _MANY_STEP_BYTES
-        return grown or self.environment.serving.is_large(self.state)
+        is_much_written = self.live.writes > _MANY_WRITES or self.live.bytes_written > _MANY_BYTES
+        return is_much_written or self._step_bytes > _MANY_STEP_BYTES or self.environment.serving.is_large(self.state)
 
     def size(self) -> int:
         """Estimates the bytes that the episode has added to its start."""
         size_of = self.environment.serving.size_of
-        written = size_of(self.state) - size_of(self._first_state) + BYTES_A_CHARACTER * self._bytes_written
+        written = size_of(self.state) - size_of(self._first_state) + BYTES_A_CHARACTER * self.live.bytes_written
         facts = sum(turn.ending.facts_held for turn in self.turns)
         said = len(self._finish.text) + len(self._finish.answer or "") if self._finish else 0
         return self._step_bytes + written + _BYTES_A_FACT * facts + BYTES_A_CHARACTER * said
 
     def tools_of(self, user: str) -> Toolbox:
         """Returns the tools on offer to a user. Only the first seat can finish the task or reach its user."""
-        return self._tools if user == self.start.user else toolbox(self.environment, self.selection, in_task=False)
+        return self._tools if user == self._user else toolbox(self.environment, self.selection, in_task=False)
 
     @property
     def prompt(self) -> str:
@@ -141,7 +144,7 @@ class Episode:
         return self.task.prompt_for_words if self.words else self.task.prompt
 
     def seat(self, colleague: Colleague | None = None) -> Seat:
-        user = colleague.user if colleague else self.start.user
+        user = colleague.user if colleague else self._user
         seat = Seat(
             user,
             colleague.prompt if colleague else self.prompt,
@@ -166,7 +169,8 @@ class Episode:
             self.finish(None)
             limit = f"On a server, an episode's calls and results may take {MAX_STEP_BYTES >> 20} MB in all."
             return self._refusal(name, ToolError(403, "quotaExceeded", limit, "The episode is over."))
-        writes_before, tool, text, parsed, said, broken = self._writes, None, b"", None, None, False
+        writes_before, first_seat = self.live.writes, user == self._user
+        tool, text, parsed, said, broken = None, b"", None, None, False
         try:
             text = _as_json(name, arguments)
             tool = self.tools_of(user)[name]
@@ -174,21 +178,22 @@ class Episode:
             if tool is task_finish or tool is ask_user:
                 said = tool.run(Context(None, user, self.now), parsed)
             else:
-                reply = self._dispatch(tool, user, parsed, len(text), exposed)
+                checks = self._conversation.checks if self._conversation and exposed and first_seat else None
+                reply = Reply(self.live.call(tool, user, parsed, len(text), checks))
         except ToolError as error:
             reply = self._refusal(name, error)
             if isinstance(error, SignedOut) and user not in self._signed_out:
                 self._signed_out += (user,)
         except EnvironmentFailure as error:
-            self.crash, broken = str(error), True
+            self.live.crash, broken = str(error), True
             failure = ToolError(500, "backendError", "The environment failed.", "The episode is over.")
             reply = self._refusal(name, failure)
         except Exception as error:  # a model's validators are its author's code too
-            reply = self._refusal(name, self._crashed(name, error))
+            reply = self._refusal(name, self.live.crashed(name, error))
         if isinstance(said, Finish):
             return Reply(self._speak(name, text, said))
 
-        landed, first_seat = self._writes != writes_before, user == self.start.user
+        landed = self.live.writes != writes_before
         if self.task:
             error_type = reply.error.error_type if reply.error else None
             self._keep(Step(user, name, text.decode(), reply.result, error_type, bool(tool and tool.writes), landed))
@@ -285,7 +290,7 @@ class Episode:
         """
         fork = copy.copy(self)
         fork.steps, fork._release = self.steps.copy(), None
-        fork._conversation, fork._faults = copy.copy(self._conversation), copy.copy(self._faults)
+        fork._conversation, fork.live = copy.copy(self._conversation), self.live.fork()
         return fork
 
     def _keep(self, step: Step) -> None:
@@ -304,7 +309,7 @@ class Episode:
         if name == task_finish.name:
             fields = {"finished": True} if message is None else {"finished": False, **fields}
         result = Raw(json.encode(fields))
-        self._keep(Step(self.start.user, name, arguments.decode(), result, None, False, False))
+        self._keep(Step(self._user, name, arguments.decode(), result, None, False, False))
         if message is None:
             self.step_count += 1
             self.finish(said)
@@ -321,7 +326,7 @@ class Episode:
         earlier = tuple(turn.ending for turn in conversation.played)
         return Ending(
             self.environment.app,
-            self._turn_start,
+            self.live.turn_start,
             self.state,
             self.steps.copy(),
             finish,
@@ -335,25 +340,17 @@ class Episode:
 
     def _next_turn(self, conversation: Conversation, said: Finish) -> None:
         conversation.end_turn(self._turn_ending(said), self.history or (), self.crash)
-        lifecycle, state = self.environment.lifecycle, self.state
         try:
-            if isinstance(lifecycle, PerEpisode):
-                if lifecycle.snapshot is None:
-                    raise EnvironmentFailure(f"The environment '{self.environment.name}' cannot hold a conversation.")
-                state = lifecycle.snapshot(state)
+            self.live.begin_turn()
         except EnvironmentFailure as error:
-            self.crash = str(error)
-            self.finish(None)
+            self._break_down(error)
             return
-        self._turn_start, self._raced = replace(self._turn_start, state=state), None
         self.history = None if self.history is None else ()
-        conversation.begin_turn(Baseline(state, self.start.user, self.environment.app.records))
+        conversation.begin_turn(Baseline(self.live.turn_start.state, self._user, self.environment.app.records))
 
-    def _grade_from(self, start: Start) -> None:
-        """Moves the point that the current turn is graded from."""
-        self._turn_start = start
-        if not self.turns:
-            self.start = start
+    def _break_down(self, error: EnvironmentFailure) -> None:
+        self.live.crash = str(error)
+        self.finish(None)
 
     def _may_have_half_landed(self, tool: Tool | None, arguments: object) -> bool:
         """Says whether a failed write ran on the state itself. What it left must not be laid to the next write."""
@@ -362,106 +359,24 @@ class Episode:
 
     def _open(self, lifecycle: PerEpisode) -> None:
         try:
-            self.state = lifecycle.open(self.start)
+            self.live.state = lifecycle.open(self.start)
         except EnvironmentFailure as error:
-            self.crash = str(error)
-            self.finish(None)
+            self._break_down(error)
         else:
             # A finalizer, so that an episode that is dropped, or under way when Python exits, leaves nothing either.
             self._release = weakref.finalize(self, lifecycle.close, self.state)
             if lifecycle.baseline:
-                self._grade_from(replace(self.start, state=lifecycle.baseline(self.state)))
+                self.live.grade_from(replace(self.start, state=lifecycle.baseline(self.state)))
 
     def _longer(self, history: History) -> History | None:
         # Each snapshot may hold its own copy of all that has been written.
-        if self._served and len(history) * BYTES_A_CHARACTER * self._bytes_written > _MOST_HISTORY_BYTES:
+        if self._served and len(history) * BYTES_A_CHARACTER * self.live.bytes_written > _MOST_HISTORY_BYTES:
             return None
-        return extended(history, self.environment, len(self.steps), self._turn_start, self.state)
-
-    def _dispatch(self, tool: Tool, user: str, arguments: object, size: int, exposed: bool) -> Reply:
-        if tool.writes and (self._writes >= MAX_WRITES or self._bytes_written + size > MAX_WRITTEN_BYTES):
-            limits = f"An episode may make {MAX_WRITES:,} writes, of {MAX_WRITTEN_BYTES >> 20} MB in all."
-            raise ToolError(403, "quotaExceeded", limits, "Start a new episode.")
-        exposed = exposed and bool(self._hazards) and user == self.start.user
-        if exposed:
-            self._faults.before_call(tool.name, tool.writes)
-            if tool.writes and self._race_is_due:
-                self._meet_race(tool, arguments)
-        reply = self._run(tool, user, arguments)
-        if tool.writes:
-            self._writes += 1
-            self._bytes_written += size
-            if exposed:
-                self._faults.after_write(tool.name)
-        return reply
-
-    def _run(self, tool: Tool, user: str, arguments: object) -> Reply:
-        on_copy = tool.writes and not isinstance(self.environment.lifecycle, PerEpisode)
-        state = self.environment.app.copy(self.state) if on_copy else self.state
-        context = Context(state, user, self.now, self._seed, self._ids_issued)
-        try:
-            result = tool.run(context, arguments)
-            encoded = result if type(result) is Raw else Raw(json.encode(result))
-        except (ToolError, EnvironmentFailure):
-            raise
-        except Exception as error:
-            raise self._crashed(tool.name, error) from error
-        # The clock moves a second a call, so that modification times are ordered. A tool may move it further.
-        self.state, self._ids_issued, self.now = context.state, context.ids_issued, context.now + 1
-        return Reply(encoded)
-
-    def _crashed(self, name: str, error: Exception) -> ToolError:
-        logger.error("The tool %s crashed", name, exc_info=error)
-        self.crash = f"The tool {name} crashed: {error!r}"
-        return ToolError(500, "backendError", "The tool met an internal error.", "Nothing was changed.")
+        return extended(history, self.environment, len(self.steps), self.live.turn_start, self.state)
 
     def _refusal(self, name: str, error: ToolError) -> Reply:
         payload = error.payload(name) | self.environment.serving.error_keys(error)
         return Reply(Raw(json.encode(payload)), error.with_traceback(None))
-
-    def _meet_race(self, tool: Tool, arguments: object) -> None:
-        assert self.task is not None
-        assert self._conversation is not None
-        # Only a state in memory can try a write out, and colleagues' moves would reach only one timeline.
-        may_wait = isinstance(self.environment.lifecycle, InMemory) and not self.task.colleagues
-        quiet = Timeline(self._turn_start, self.state)
-        if may_wait and self._try(quiet, tool, arguments) is None:
-            return
-        if self._raced is None:
-            self._interfere("before_write")
-            self._raced = Timeline(self._turn_start, self.state)
-        if may_wait:
-            unraced, raced = (self._try(timeline, tool, arguments) for timeline in (quiet, self._raced))
-            if unraced and raced and can_wait(self.environment.app, self._conversation.checks, unraced, raced):
-                self._grade_from(quiet.start)
-                self.state, self._raced = quiet.state, raced
-                return
-        self._grade_from(self._raced.start)
-        self.state, self._race_is_due = self._raced.state, False
-
-    def _try(self, timeline: Timeline, tool: Tool, arguments: object) -> Timeline | None:
-        """Returns the timeline as the agent's write would leave it, or None if the write would fail."""
-        trial = copy.copy(self)
-        trial.state = timeline.state
-        try:
-            trial._run(tool, self.start.user, arguments)
-        except ToolError:
-            return None
-        return Timeline(timeline.start, trial.state)
-
-    def _interfere(self, when: str) -> None:
-        """Makes other people's calls. They come before the agent's writes, so grading starts after them."""
-        for hazard in self._hazards:
-            if isinstance(hazard, Interference) and hazard.when == when:
-                for call in hazard.calls:
-                    try:
-                        tool = toolbox(self.environment, None, in_task=False)[call.tool]
-                        self._run(tool, hazard.user, tool.parse(json.encode(call.arguments)))
-                    except ToolError as error:
-                        self.crash = f"The task's own call to {call.tool} as {hazard.user} failed: {error}"
-                lifecycle = self.environment.lifecycle
-                snapshot = lifecycle.snapshot if isinstance(lifecycle, PerEpisode) else None
-                self._grade_from(replace(self._turn_start, state=snapshot(self.state) if snapshot else self.state))
 
     def _let_colleagues_move(self, task: Task) -> None:
         self._colleagues_moving = True
@@ -472,7 +387,7 @@ class Episode:
             except Exception as error:
                 if not isinstance(error, ToolgymError):
                     logger.exception("The seat of %s crashed", colleague.user)
-                self.crash = f"The seat of {colleague.user} failed: {error}"
+                self.live.crash = f"The seat of {colleague.user} failed: {error}"
         self._colleagues_moving = False
 
 

@@ -15,7 +15,8 @@ from msgspec import json
 
 from toolgym.core.app import App
 from toolgym.core.environment import Environment, InMemory, Shared
-from toolgym.core.episode import MAX_WRITES, Episode
+from toolgym.core.episode import Episode
+from toolgym.core.live_state import MAX_WRITES
 from toolgym.core.reader import Reader
 from toolgym.core.tool import Tool
 from toolgym.grading.records import plain_data
