@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.core.test_answers import TABLES, labelled
-from toolgym.grading.answers import AnswerPasses
+from toolgym.grading.answers import AnswerPasses, Answers
 from toolgym.grading.checks import containing
 from toolgym.grading.grade import Ending
 from toolgym.grading.trajectory import Finish, Unread
@@ -48,3 +48,11 @@ def test_no_bare_answer_gets_the_wrong_verdict_as_a_reply(table):
 )
 def test_an_authors_test_passes_only_one_firm_sentence(reply, verdict):
     assert verdict_on(AnswerPasses(containing("London")), reply, "Where is Raj?") is verdict
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"), [("Seven. Shall I list them?", "wrong_answer"), ("Which calendar do you mean?", "unfinished")]
+)
+def test_only_a_reply_that_gives_no_answer_leaves_the_turn_open(reply, kind):
+    ending = Ending(None, None, None, (), Finish(reply), request="How many?", reads_words=True)
+    assert [failure.kind for failure in Answers(6, "number")(ending)] == [kind]

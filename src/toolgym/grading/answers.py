@@ -53,6 +53,8 @@ class Answers:
             said = yes_or_no(reply, request)
             return None if said is None else {said} == self._wanted
         mentioned = list(self._spans(without_markup(reply), request))
+        if has_question(reply) and all(span.value is None for span in mentioned):
+            return None if statements(reply) else False  # it may have answered, or may only be asking
         is_absent = not self._wanted <= {span.value for span in mentioned}
         if is_absent and self.kind in ("emails", "list", "text"):
             return False  # these are compared letter for letter, so no judge could find them there
@@ -129,7 +131,7 @@ def _failures(wanted: Where, reads_reply: Callable[[str, str], bool | None], end
         yield Unread(Kind.UNFINISHED, asked, f"no answer that code can read in '{clip(reply)}'")
     elif is_right:
         return
-    elif answer is None or (reply is not None and has_question(reply) and not re.search(r"[\d@]", answer)):
+    elif answer is None:
         yield Failure(Kind.UNFINISHED, asked if ending.reads_words else f"{asked} in task_finish", "no answer")
     else:
         yield Failure(Kind.WRONG_ANSWER, asked, f"'{clip(answer)}'")
