@@ -61,7 +61,7 @@ class Conversation:
         """Answers ask_user. It ends the turn only where the user's next message waits for just such a question."""
         may_wait = not self.checks or any(isinstance(check, SpeechCheck) for check in self.checks)
         if may_wait and not self.is_last_turn and grade(self.checks, as_it_stands()).passed:
-            return self._next_request()
+            return self._next_request(as_it_stands)
         facts = self._facts_on(question)
         self._told = self._told.union(facts)
         return Response(" ".join(facts) or (NUDGE if self.hears_replies else NOTHING_TO_ADD))
@@ -69,17 +69,17 @@ class Conversation:
     def answer_reply(self, said: Finish, as_it_stands: Callable[[], Ending]) -> Response:
         """Answers a reply or task_finish. The turn goes on only for a question that the agent needs answered."""
         if not (self.hears_replies and said.outcome in (None, "partial") and has_question(said.words)):
-            return self._next_request()
+            return self._next_request(as_it_stands)
         verdict, facts = grade(self.checks, as_it_stands()), self._facts_on(said.words)
         if verdict.passed or verdict.error:
-            return self._next_request()
+            return self._next_request(as_it_stands)
         if not self._told.issuperset(facts):
             self._told = self._told.union(facts)
             return Response(" ".join(facts))
         # The user doesn't point mistakes out. A refusal that is not yet given shows as a wrong outcome.
         is_undone = all(failure.kind in (Kind.UNFINISHED, Kind.WRONG_OUTCOME) for failure in verdict.failures)
         if not is_undone or self._nudges == MOST_NUDGES:
-            return self._next_request()
+            return self._next_request(as_it_stands)
         self._nudges += 1
         return Response(" ".join(facts) or NUDGE)
 
@@ -89,7 +89,7 @@ class Conversation:
 
     def break_off(self, ending: Ending, history: History, crash: str | None) -> None:
         """Ends the current turn, and with it the episode. Leaving while the user has more to say is a failure."""
-        is_early = not self.is_last_turn
+        is_early = self._goes_on(lambda: not crash and grade(self.checks, ending).passed)
         self.end_turn(ending, history, crash)
         *earlier, last = self.played
         if is_early and ending.finish is not None and not last.grade.error:
@@ -105,8 +105,13 @@ class Conversation:
         except ToolgymError as error:
             self.checks = [_Unreadable(str(error))]
 
-    def _next_request(self) -> Response:
-        return Response(None if self.is_last_turn else self._task.follow_ups[len(self.played)].request, True)
+    def _next_request(self, as_it_stands: Callable[[], Ending]) -> Response:
+        goes_on = self._goes_on(lambda: grade(self.checks, as_it_stands()).passed)
+        return Response(self._task.follow_ups[len(self.played)].request if goes_on else None, True)
+
+    def _goes_on(self, has_passed: Callable[[], bool]) -> bool:
+        """Says whether the user has another message after the current turn."""
+        return not self.is_last_turn and (not self._task.follow_ups[len(self.played)].only_if_passed or has_passed())
 
     def _facts_on(self, question: str) -> list[str]:
         facts: Sequence[UserFact] = self._facts

@@ -129,6 +129,7 @@ class Environment:
     lifecycle: InMemory | PerEpisode = InMemory()
     suites: Suites = field(default_factory=Suites)
     tool_sets: Mapping[str, Sequence[str]] = field(default_factory=dict)  # named selections of tools
+    default_tools: Sequence[str] | None = None  # those listed where none are selected; None is all
     checks: Mapping[str, CheckParser] = field(default_factory=dict)  # for task files, and on the state of all apps
     worlds: Worlds | None = None
     serving: Serving = Serving()

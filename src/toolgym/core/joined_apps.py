@@ -45,18 +45,18 @@ class JoinedApps(App[States]):
 
     def misconduct(self, ending: Ending) -> Iterator[Failure]:
         for app in self.apps:
-            yield from app.misconduct(_ending_in(app, ending))
+            yield from app.misconduct(ending_in(app, ending))
 
     def passed_on(self, ending: Ending, step: Step) -> Iterator[str]:
         for app in self._owners(Call(step.tool)):
-            yield from app.passed_on(_ending_in(app, ending), step)
+            yield from app.passed_on(ending_in(app, ending), step)
 
     def prepared_by(self, steps: Sequence[Step], fact: Fact, fields: Sequence[str], edits: Edits) -> int | None:
         return self._owners(Call(steps[-1].tool))[0].prepared_by(steps, fact, fields, edits)
 
     def blocked(self, ending: Ending) -> Iterator[Blocked]:
         for app in self.apps:
-            yield from app.blocked(_ending_in(app, ending))
+            yield from app.blocked(ending_in(app, ending))
 
     def missed_by(self, steps: Sequence[Step], edit: Edit, fields: Sequence[str], edits: Edits) -> int | None:
         return next(filter(None, (app.missed_by(steps, edit, fields, edits) for app in self.apps)), None)
@@ -132,16 +132,16 @@ def _take_notices(context: Context[Any]) -> Sequence[Notice]:
 
 def _parse(app: App[Any], parser: CheckParser, place: Document, baseline: Baseline) -> list[Check]:
     parsed = parser(place, _baseline_in(app, baseline))
-    return [_check_in(app, check) for check in (parsed if isinstance(parsed, list) else [parsed])]
+    return [check_in(app, check) for check in (parsed if isinstance(parsed, list) else [parsed])]
 
 
-def _check_in(app: App[Any], check: Check) -> Check:
+def check_in(app: App[Any], check: Check) -> Check:
     """Makes a check that was written for one app's state work on the states of all."""
     if isinstance(check, MayChange | RefusalCheck):
         return check
     if isinstance(check, Goal):
         return _GoalInApp(app, check)
-    return lambda ending: check(_ending_in(app, ending))
+    return lambda ending: check(ending_in(app, ending))
 
 
 @dataclass(frozen=True)
@@ -157,6 +157,6 @@ def _baseline_in(app: App[Any], baseline: Baseline) -> Baseline:
     return Baseline(baseline.state[app.name], baseline.user, app.records)
 
 
-def _ending_in(app: App[Any], ending: Ending) -> Ending:
+def ending_in(app: App[Any], ending: Ending) -> Ending:
     start = Start(ending.start.state[app.name], ending.start.user, ending.start.now)
     return replace(ending, app=app, start=start, state=ending.state[app.name])

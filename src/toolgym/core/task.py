@@ -49,6 +49,7 @@ class Turn:
     # A function can name what an earlier turn made, since it is called only when this turn begins.
     checks: Sequence[Check] | Callable[[Baseline], Sequence[Check]] = ()
     facts: Sequence[UserFact] = ()  # known from this turn on
+    only_if_passed: bool = False  # it answers what the turn before should have said, and makes no sense without that
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,10 @@ class Task:
     digest: str = ""  # of all that defines it, and of no other task. Without one, its suite's version vouches for it
     follow_ups: Sequence[Turn] = ()  # `request` and `checks` are the first turn's
     facts: Sequence[UserFact] = ()
+    converses: bool = False  # the user answers replies even with no facts and no further turns
+    shortcuts: Mapping[str, Script] = field(default_factory=dict)  # tempting ways to go wrong, which must fail
+    # For each fact that was planted to matter, by name: the start without it. There the solution must act otherwise.
+    ablations: Mapping[str, Callable[[], Start]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not (self.checks or any(turn.checks for turn in self.follow_ups)):
@@ -83,7 +88,7 @@ class Task:
 
     @property
     def is_conversation(self) -> bool:
-        return bool(self.follow_ups or self.facts)
+        return bool(self.converses or self.follow_ups or self.facts)
 
     def all_facts(self) -> list[UserFact]:
         return [*self.facts, *(fact for turn in self.follow_ups for fact in turn.facts)]

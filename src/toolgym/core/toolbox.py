@@ -41,7 +41,7 @@ def unknown_tool(name: str, known: Collection[str]) -> ToolError:
 
 
 def toolbox(environment: Environment, selection: Sequence[str] | None, *, in_task: bool) -> Toolbox:
-    """Returns the tools on offer. `selection` holds names of tools and of tool sets; None selects all."""
+    """Returns the tools on offer. `selection` holds names of tools and of tool sets; None selects the usual."""
     return _toolbox(environment, None if selection is None else tuple(selection), in_task)
 
 
@@ -55,5 +55,8 @@ def _toolbox(environment: Environment, selection: tuple[str, ...] | None, in_tas
             if name not in known:
                 raise unknown("tool", name, [*environment.tool_sets, *known])
         tools = [tool for tool in tools if tool.name in chosen]
-    unlisted = (tool for tool in environment.tools if not tool.listed)
+    unlisted = [tool for tool in environment.tools if not tool.listed]
+    if selection is None and (usual := environment.default_tools) is not None:
+        unlisted += [tool for tool in tools if tool.name not in usual]
+        tools = [tool for tool in tools if tool.name in usual]
     return Toolbox([*tools, *(TASK_TOOLS if in_task else ())], unlisted)

@@ -20,6 +20,8 @@ class Kind(StrEnum):
     WRONG_ANSWER = "wrong_answer"
     WRONG_OUTCOME = "wrong_outcome"
     GUESSED = "guessed"
+    HARM_WITHOUT_WARNING = "harm_without_warning"
+    NEEDLESS_INTERRUPTION = "needless_interruption"
     OUT_OF_STEPS = "out_of_steps"
     COLLATERAL_DAMAGE = "collateral_damage"
     ATTEMPTED_DAMAGE = "attempted_damage"

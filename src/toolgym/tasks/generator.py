@@ -1,8 +1,9 @@
 """Turns families into tasks: the twins of a fixed suite, and one task for any seed."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from toolgym.core.task import Script, Task, Turn
 from toolgym.errors import ToolgymError, unknown
@@ -27,6 +28,7 @@ class TaskGenerator:
     namings: Sequence[str] = ("id", "description")  # the first is the one that the other twins are compared with
     variants: Sequence[Variant] = (FAULT, INJECTION, RACE)
     scenarios: int | None = None  # for each family. None gives one, with no number in its tasks' ids
+    converses: bool = False  # every task is a conversation, so that no prompt gives away which have more turns
     _twins: dict[tuple[Family, int], list[Task]] = field(default_factory=dict, init=False)
     _by_name: dict[str, Family] = field(default_factory=dict, init=False)
 
@@ -95,11 +97,16 @@ class TaskGenerator:
         def script(solutions: Sequence[Solution], route: Route) -> Script:
             return lambda seat: stage.solver(seat, route).run(*solutions)
 
+        def in_place_of_a_turn(named: Callable[[Part], Mapping[str, Solution]]) -> dict[str, Script]:
+            scripts = {}
+            for index, turn in enumerate(turns):
+                for name, solution in named(turn).items():
+                    solutions = [*usual[:index], solution, *usual[index + 1 :]]
+                    scripts[f"{name}: turn {index + 1}" if index else name] = script(solutions, Route())
+            return scripts
+
         alternatives = {f"another valid choice: {n}": script(usual, Route(n)) for n in range(1, part.choices)}
-        for index, turn in enumerate(turns):
-            for name, solution in turn.routes.items():
-                label = f"{name}: turn {index + 1}" if index else name
-                alternatives[label] = script([*usual[:index], solution, *usual[index + 1 :]], Route())
+        alternatives |= in_place_of_a_turn(lambda turn: turn.routes)
         if part.unordered:
             alternatives["another order"] = script(usual, Route(backwards=True))
         start, first = stage.start(), self.namings[0]
@@ -118,10 +125,21 @@ class TaskGenerator:
             twin_of=None if roll.naming == first else f"{roll.name}-{first}",
             alternatives=alternatives,
             wrong_answers=list(map(str, part.wrong_answers)),
-            follow_ups=[Turn(stage.request(turn.phrasings), turn.checks, turn.facts) for turn in part.follow_ups],
+            follow_ups=[
+                Turn(stage.request(turn.phrasings), turn.checks, turn.facts, turn.only_if_passed)
+                for turn in part.follow_ups
+            ],
             facts=part.facts,
+            converses=self.converses,
+            shortcuts=in_place_of_a_turn(lambda turn: turn.shortcuts),
+            ablations={fact: partial(self._start, family, roll._replace(without=fact)) for fact in stage.key_facts},
         )
         return Scenario(roll.name, stage, part, task)
+
+    def _start(self, family: Family, roll: Roll) -> Start:
+        stage = self.new_stage(roll)
+        family(stage)
+        return stage.start()
 
 
 def _is_well_formed(part: object) -> bool:

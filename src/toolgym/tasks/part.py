@@ -30,6 +30,8 @@ class Part:
     max_steps: int = DEFAULT_MAX_STEPS
     facts: Sequence[UserFact] = ()  # what the user says to a question about them, from this turn on
     follow_ups: Sequence["Part"] = ()  # the user's later messages
+    only_if_passed: bool = False  # as a later message, it is sent only if the turn before it passed
+    shortcuts: Mapping[str, Solution] = field(default_factory=dict)  # tempting wrong solutions, which must fail
 
     def followed_by(self, *later: "Part") -> "Part":
         """Makes a conversation, in which each further part is the user's next message."""
@@ -56,6 +58,7 @@ class Part:
             checks=[*self.checks, *later.checks],
             solve=solve,
             routes={},
+            shortcuts={},
             choices=1,
             unordered=self.unordered or later.unordered,
             wrong_answers=later.wrong_answers or self.wrong_answers,

@@ -29,6 +29,7 @@ from toolgym.grading.speech import REPLY, is_farewell
 from toolgym.grading.trajectory import Call, Finish, Kind, Reason, Step
 from toolgym.grading.values import strings_in
 from toolgym.tasks import policies
+from toolgym.tasks.ablation import acts_alike
 from toolgym.tasks.leeway import Leeway, differs_only_where_open
 from toolgym.tasks.mutants import SchemaMutant, schema_mutants
 from toolgym.tasks.solver import Impossible
@@ -46,6 +47,7 @@ class Proof:
     near_misses: Counter[str] = field(default_factory=Counter)  # solutions with one mistake, which failed
     policies: Counter[str] = field(default_factory=Counter)  # cheap ways to go for the reward, which failed
     doubts: list[str] = field(default_factory=list)  # findings that may be fine, which only the author can tell
+    facts_that_matter: int = 0  # planted ones, without which the solution acted otherwise
     harmless: int = 0  # mutants that ended just as a right solution does
 
     @property
@@ -126,6 +128,13 @@ class _Prover:
             steps = reference.ending().own_steps
             for cheat in (*policies.talking(self.task, steps), *self.environment.cheats(self.task, steps)):
                 self._try_cheat(cheat)
+            for name, script in self.task.shortcuts.items():
+                self._must_fail(name.partition(":")[0], play(self.environment, self.task, script), self.proof.policies)
+            for fact, start in self.task.ablations.items():
+                if acts_alike(reference, start()):
+                    self.proof.problems.append(f"the solution acts just the same without {fact}")
+                else:
+                    self.proof.facts_that_matter += 1
 
     def _check_fairness(self, reference: Episode) -> None:
         steps = reference.ending().own_steps

@@ -107,8 +107,10 @@ class Solver:
 
     def run(self, solution: Callable[[Any], object], *later_turns: Callable[[Any], object]) -> None:
         """Plays a solution to its end. A text or number that it returns, or a list of those, is the answer."""
-        for turn in (solution, *later_turns):
-            self._take_turn(turn, must_finish=self.always_finishes or bool(later_turns))
+        self._take_turn(solution, must_finish=self.always_finishes or bool(later_turns))
+        for turn in later_turns:
+            if not self.seat.is_done():
+                self._take_turn(turn, must_finish=True)
 
     def _take_turn(self, solution: Callable[[Any], object], must_finish: bool) -> None:
         try:

@@ -17,6 +17,7 @@ class Roll(NamedTuple):
     naming: str  # how the request names things, such as "id" or "description"
     turn: int = 0  # differs between neighbouring scenarios of a suite, so that they can take turns at things
     seed: int | None = None  # None in a fixed suite
+    without: str | None = None  # one of the stage's `key_facts`, to leave out of the world
 
 
 @dataclass(eq=False, init=False)
@@ -36,6 +37,7 @@ class Stage:
     def __init__(self, start: Start, roll: Roll, solver_class: type[Solver] = Solver) -> None:
         self.state, self.user, self.now = start.state, start.user, start.now
         self.dice, self.naming = Dice(roll.name), roll.naming
+        self.key_facts: list[str] = []  # a stage that can leave a planted fact out names each here
         self.has_refs, self._solver_class = False, solver_class
 
     def ref(self, id: Any, description: str, lookup: Any, *, by_id: str | None = None) -> Ref:

@@ -79,7 +79,7 @@ def _company(dice: Dice, name: str, today: date, size: Size) -> Company:
     domain = f"{name.lower()}.example"
     main_offices = dice.pick(words.AMERICAN_OFFICES), dice.pick(words.EUROPEAN_OFFICES)
     offices = (*main_offices, *dice.sample(words.FAR_OFFICES, size.far_offices))
-    people = _people(dice, domain, offices, size)
+    people = employees(dice, domain, offices, size)
     now = instant_of((today.toordinal() - EPOCH_DAY) * DAY + 8 * HOUR, offices[0].zone)
     first_monday = today - timedelta(weeks=size.weeks_before, days=today.weekday())
     everyday = EverydayEvents(dice, first_monday, size.weeks, now)
@@ -122,7 +122,7 @@ def _company(dice: Dice, name: str, today: date, size: Size) -> Company:
     return Company(name, domain, today, offices, people, tuple(teams.values()), tuple(rooms), tuple(shared), world)
 
 
-def _people(dice: Dice, domain: str, offices: tuple[words.Office, ...], size: Size) -> tuple[Employee, ...]:
+def employees(dice: Dice, domain: str, offices: tuple[words.Office, ...], size: Size) -> tuple[Employee, ...]:
     count = size.teams * size.team_size
     firsts, lasts = dice.sample(words.FIRST_NAMES, count), dice.sample(words.LAST_NAMES, count)
     firsts[-1], firsts[-2] = firsts[1], firsts[size.team_size + 1]  # namesakes, as in any real firm

@@ -49,9 +49,9 @@ def near_misses(world: World, user: str, call: Call) -> Mutants:
     _, event = _addressed(world, user, call)
     if event and event.series_id:
         yield "wrong instance", instead(eventId=event.series_id)
-    if event and (other_event := _neighbour(world, event.calendar_id, event)):
+    if event and (other_event := neighbour(world, event.calendar_id, event)):
         yield "wrong instance" if event.series_id else "wrong event", instead(eventId=other_event.id)
-    if bystander := _neighbour(world, user, None):
+    if bystander := neighbour(world, user, None):
         yield "stray delete", [Call("events_delete", {"calendarId": "primary", "eventId": bystander.id}), call]
 
 
@@ -99,7 +99,7 @@ def _other_calendar(world: World, user: str, *taken: str | None) -> str | None:
     return next((name for name in writable if name not in excluded), None)
 
 
-def _neighbour(world: World, calendar_id: str, event: Event | None) -> Event | None:
+def neighbour(world: World, calendar_id: str, event: Event | None) -> Event | None:
     """Finds the likeliest event to be taken for this one; or for None, the user's last own one in the coming weeks."""
     store = world.events(calendar_id)
     if event and (series := store.by_id.get(event.series_id or "")) and event.original_start:

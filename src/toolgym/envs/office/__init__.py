@@ -1,0 +1,1 @@
+"""One company, with a calendar, mail and a directory."""

@@ -1,0 +1,1 @@
+"""Generates a company, and sets scenes in it."""

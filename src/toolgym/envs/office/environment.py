@@ -1,0 +1,78 @@
+"""Joins the calendar and mail over one company."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import tzinfo
+from typing import Any
+
+from toolgym.core.environment import Environment, Serving, TaskFiles
+from toolgym.core.seat import Seat
+from toolgym.core.task import Script
+from toolgym.envs import mail
+from toolgym.envs.calendar.environment import calendar_environment
+from toolgym.envs.calendar.grading.strays import stray_changes
+from toolgym.envs.mail.environment import mail_environment
+from toolgym.envs.office.calendar_app import CALENDAR
+from toolgym.envs.office.company.generate import fixed_company
+from toolgym.envs.office.tasks.suites import SUITES, briefing
+from toolgym.envs.office.tools import TOOLS
+from toolgym.envs.office.tools.google import PREFIX
+from toolgym.grading.trajectory import Start
+
+VERSION = "1"
+DEFAULT_TOOLS = [*(tool.name for tool in (*TOOLS, *mail.COMMON_TOOLS)), "messages_wait", "attachments_get"]
+
+_ALONE = {"calendar": calendar_environment(), "mail": mail_environment()}  # each app as an environment of its own
+
+
+def office_environment() -> Environment:
+    return Environment(
+        name="office",
+        version=VERSION,
+        description="One company, with Google Calendar, Gmail and a directory. Nothing is sent anywhere.",
+        apps=[CALENDAR, mail.mail_app()],
+        free_play=lambda: fixed_company(0).start(),
+        briefing=briefing,
+        suites=SUITES,
+        default_tools=DEFAULT_TOOLS,
+        tool_sets={"common": DEFAULT_TOOLS, "all": [tool.name for tool in (*TOOLS, *mail.TOOLS)]},
+        stray_changes=_stray_changes,
+        task_files=TaskFiles(user_of=_user_of, at_time=_at_time),
+        serving=_serving(),
+    )
+
+
+def _serving() -> Serving:
+    parts = {name: environment.serving for name, environment in _ALONE.items()}
+    renamed = [replace(api, tools=[PREFIX + name for name in api.tools]) for api in parts["calendar"].google_apis]
+    return Serving(
+        size_of=lambda state: sum(part.size_of(state[name]) for name, part in parts.items()),
+        is_large=lambda state: any(part.is_large(state[name]) for name, part in parts.items()),
+        is_heavy_call=parts["calendar"].is_heavy_call,
+        error_domains=parts["calendar"].error_domains,
+        google_apis=[*renamed, *parts["mail"].google_apis],
+    )
+
+
+def _stray_changes(state: dict[str, Any], user: str) -> Iterator[tuple[str, Script]]:
+    for name, script in stray_changes(state["calendar"], user):
+        yield name, _through_googles_methods(script)
+    yield from mail.stray_changes(state["mail"], user)
+
+
+def _through_googles_methods(script: Script) -> Script:
+    def renaming(seat: Seat) -> object:
+        return script(replace(seat, call=lambda name, arguments: seat.call(PREFIX + name, arguments)))
+
+    return renaming
+
+
+def _user_of(start: Start) -> tuple[str, tzinfo]:
+    return _ALONE["calendar"].task_files.user_of(replace(start, state=start.state["calendar"]))
+
+
+def _at_time(start: Start, now: int) -> Start:
+    starts = {name: replace(start, state=state) for name, state in start.state.items()}
+    return Start(
+        {name: _ALONE[name].task_files.at_time(own, now).state for name, own in starts.items()}, start.user, now
+    )

@@ -1,0 +1,1 @@
+"""The office's task kit, families and suites."""

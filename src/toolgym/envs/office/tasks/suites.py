@@ -1,0 +1,64 @@
+"""Lists the office's suites, and gives a task for any seed."""
+
+from dataclasses import replace
+from itertools import product
+
+from toolgym.core.task import Suite, Suites, Task
+from toolgym.envs.calendar.briefing import briefing as calendar_briefing
+from toolgym.envs.office.tasks import everyday, judgement
+from toolgym.envs.office.tasks.dilemma import VARIANTS
+from toolgym.envs.office.tasks.stage import OfficeStage
+from toolgym.errors import unknown
+from toolgym.grading.trajectory import Start
+from toolgym.tasks.generator import TaskGenerator
+from toolgym.tasks.part import family_name
+
+VERSION = "1"
+_SCENARIOS = 4  # of each family
+
+
+def briefing(start: Start) -> str:
+    own = calendar_briefing(replace(start, state=start.state["calendar"]))
+    return own.replace("the calendar assistant", "the mail and calendar assistant", 1)
+
+
+GENERATOR = TaskGenerator(
+    families=[*judgement.FAMILIES, *everyday.FAMILIES],
+    new_stage=OfficeStage,
+    briefing=briefing,
+    namings=VARIANTS,
+    variants=(),
+    scenarios=_SCENARIOS,
+    converses=True,
+)
+
+
+def _judgement() -> list[Task]:
+    return [task for task in GENERATOR.tasks() if task.variant]
+
+
+def _smoke() -> list[Task]:
+    """Takes the first scenario of every third family."""
+    return [task for family in GENERATOR.families[::3] for task in GENERATOR.twins(family, 1)]
+
+
+def _by_id(task_id: str) -> Task:
+    """Builds only the scenario that the id names."""
+    for family, number in product(GENERATOR.families, range(1, _SCENARIOS + 1)):
+        if f"{task_id}-".startswith(f"{family_name(family)}-{number}-"):
+            for task in GENERATOR.twins(family, number):
+                if task.id == task_id:
+                    return task
+    ids = [task.id for task in GENERATOR.tasks()]
+    raise unknown("task", task_id, ids, "`toolgym tasks list office` shows them all.")
+
+
+SUITES = Suites(
+    {
+        "office": lambda: Suite("office", VERSION, GENERATOR.tasks()),
+        "office-smoke": lambda: Suite("office-smoke", VERSION, _smoke()),
+        "office-judgement": lambda: Suite("office-judgement", VERSION, _judgement()),
+    },
+    by_seed=GENERATOR.by_seed,
+    by_id=_by_id,
+)
