@@ -22,14 +22,19 @@ from pathlib import Path
 
 PRELOADED = {
     "toolgym": [
+        "anthropic.resources.beta",
+        "genai_prices.data",
         "jsonschema",
         "openai.resources.chat",
         "pydantic_ai.direct",
+        "pydantic_ai.models.anthropic",
         "pydantic_ai.models.openai",
         "toolgym.cli.evaluate_run",
         "toolgym.envs.calendar.files.ics_export",
         "toolgym.envs.calendar.gym.environment",
         "toolgym.server.app",
+        "toolgym.server.standard_mcp",
+        "toolgym.system.mcp.client",
     ],
     "distributed": ["distributed.cli.dask_scheduler", "distributed.cli.dask_worker", "toolgym.evaluation.cluster"],
 }
