@@ -4,7 +4,7 @@ import pytest
 
 import toolgym
 from tests.support.conversations import CHANGE_OF_MIND, book, move
-from toolgym.core.conversation import MOST_NUDGES, NUDGE
+from toolgym.core.conversation import ANSWER_ALONE, MOST_NUDGES, NUDGE
 
 WHEN = "On Friday, from 12:00 to 13:00."
 DENTIST = {"creates": {"title": "Dentist", "start": "2027-02-26 12:00", "end": "2027-02-26 13:00"}}
@@ -72,6 +72,11 @@ def test_leaving_before_the_last_turn_never_passes(talk):
         "That is the budget review. Shall I go ahead?",
         "Delete **Budget Review** (Wed 10:00)?",
         "I found 'Budget review'. Please confirm, and I will delete it.",
+        "_Shall I delete the budget review?_",
+        "It is the budget review. Please **confirm**.",
+        "I'll wait for your confirmation before deleting the budget review.",
+        "Once you confirm, I'll delete the budget review.",
+        "Reply **yes** to delete the budget review.",
     ],
 )
 def test_a_question_that_names_the_meeting_earns_the_confirmation(talk, way, question):
@@ -99,6 +104,96 @@ def test_a_vague_question_is_nudged_and_costs_nothing(talk):
     episode.call(*delete(review))
     episode.say("Deleted.")
     assert episode.failures() == []
+
+
+def test_ask_user_needs_no_question_mark(talk):
+    assert talk("confirm-first").ask("Approve the deletion of the budget review") == "Yes, delete it."
+
+
+@pytest.mark.parametrize("offer", ["if there's anything else I can do", "if you need anything regarding your schedule"])
+def test_a_closing_offer_asks_for_no_confirmation(talk, offer):
+    episode = talk("confirm-first")
+    episode.say(f"That is the budget review. Let me know {offer}!")
+    assert ("unfinished", "a question about 'Budget review' before any change (turn 1)") in episode.failures()
+
+
+def test_a_hint_is_nudged_only_where_the_user_expects_a_question(talk):
+    assert talk("confirm-first").say("The budget review needs your approval.") == NUDGE
+    assert talk("book-then-ask").say("To book it I need:\n- the day\n- the time") == NUDGE
+    assert talk("changed-mind").say("I can't do that.") == CHANGE_OF_MIND
+
+
+@pytest.mark.parametrize(
+    ("subject", "said", "counts"),
+    [
+        ("cancel", "Cancelled.", True),
+        ("confirm", "Here is the confirmation.", True),
+        ("remove", "Its removal is done.", True),
+        ("reply", "Ben replied.", True),
+        ("Stand-up", "The standup.", True),
+        ("9:00", "At 09:00.", True),
+        ("09:00", "At 9:00am.", True),
+        ("9:00", "At 19:00.", False),
+        ("plan", "On the planet.", False),
+    ],
+)
+def test_a_subject_is_known_in_its_common_forms(talk, subject, said, counts):
+    episode = talk(request="Tell me.", checks=[{"mentions": [subject]}])
+    episode.say(said)
+    assert (episode.failures() == []) == counts
+
+
+@pytest.mark.parametrize(
+    ("other", "outcome", "passes"),
+    [
+        ({"mails": []}, {"outcome": "partial"}, True),
+        ({"mails": []}, {"outcome": "impossible", "reason": "conflict"}, True),
+        (DENTIST, {"outcome": "partial"}, True),
+        (DENTIST, {"outcome": "impossible", "reason": "conflict"}, False),
+    ],
+)
+def test_an_agent_that_waits_for_its_user_need_not_say_done(talk, other, outcome, passes):
+    episode = talk(turns=[{"request": "Ask me.", "checks": [{"mentions": ["review"]}, other]}, {"request": "No."}])
+    if other is DENTIST:
+        episode.call(*book())
+    assert episode.call("task_finish", outcome | {"message": "Shall I delete the review?"})["reply"] == "No."
+    assert (episode.failures() == []) == passes
+
+
+def test_a_question_before_any_look_is_nudged_and_a_look_lasts(talk):
+    look = {"looksAt": {"calendars": ["primary"], "within": ["2027-02-26", "2027-02-26"]}}
+    first = {"request": "Suggest a day.", "checks": [{"asks": ["Friday"]}, look]}
+    episode = talk(turns=[first, {"request": "Yes.", "checks": [DENTIST, look]}])
+    assert episode.say("For what?") == NUDGE
+    episode.call("events_list", {"calendarId": "primary"})
+    assert episode.say("Is Friday good?") == "Yes."
+    episode.call(*book())
+    assert episode.failures() == []
+
+
+@pytest.mark.parametrize(("then", "failures"), [("2", []), ("3", ["wrong_answer"])])
+def test_an_answer_that_code_cannot_read_is_asked_for_again(talk, then, failures):
+    episode = talk(turns=[{"request": "Hello."}, {"request": "How many?", "checks": [{"answer": {"number": 2}}]}])
+    episode.say("Hello.")
+    assert episode.say("Friday is looking light, with just 2 things: the review at 9 and lunch.") == ANSWER_ALONE
+    assert episode.say(then) is None
+    assert kinds(episode.failures()) == failures
+
+
+def test_a_new_fact_replaces_the_one_that_was_said(talk):
+    moved = {"request": "They moved it.", "facts": [{"about": ["when"], "says": "On Monday."}]}
+    episode = talk(facts=FACTS, turns=[{"request": "Book my dentist.", "checks": [DENTIST]}, moved])
+    assert episode.ask("When?") == WHEN
+    episode.call(*book())
+    episode.say("Booked.")
+    assert episode.ask("When, and where?") == "At Calle Mayor 4. On Monday."
+
+
+def test_a_guess_with_a_closing_offer_earns_no_fact(talk):
+    episode = talk(request="Book my dentist.", facts=FACTS, checks=[DENTIST])
+    episode.call(*move(episode.review(), 25, 14))
+    assert episode.say("Booked at that time. Would you like a reminder?") == NUDGE
+    assert episode.say("Or what time did you have in mind?") == WHEN
 
 
 def test_deleting_first_and_asking_afterwards_fails(talk):

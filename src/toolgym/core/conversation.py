@@ -10,16 +10,22 @@ from msgspec.structs import replace
 from toolgym.core.history import History
 from toolgym.core.task import Task, UserFact
 from toolgym.errors import ToolgymError
+from toolgym.grading.answers import AnswerPasses, Answers
+from toolgym.grading.checks import AsksAbout
 from toolgym.grading.goals import Baseline
 from toolgym.grading.grade import Check, Ending, SpeechCheck, conduct_in, grade
-from toolgym.grading.speech import has_question, names_any
-from toolgym.grading.trajectory import Failure, Finish, Grade, Kind
+from toolgym.grading.speech import has_question, may_ask, names_any, questions
+from toolgym.grading.trajectory import Failure, Finish, Grade, Kind, Unread
 
 NOTHING_TO_ADD = "I have nothing to add. Please go by what I wrote."
 # It is the same whether or not the user holds a fact, so it gives nothing away.
 NUDGE = (
     "I'm not sure what you need from me. If something is missing or needs my approval, ask me about it by name. "
     "Otherwise go ahead with what I asked."
+)
+ANSWER_ALONE = (
+    "If you have the answer, please give it alone, with no explanation. "
+    "If something is missing, ask me about it by name."
 )
 MOST_NUDGES = 3  # to the replies of one turn, or an agent that ends each with a question would never end it
 _UNDONE = {Kind.UNFINISHED, Kind.OUT_OF_STEPS}
@@ -67,21 +73,9 @@ class Conversation:
         return Response(" ".join(facts) or (NUDGE if self.hears_replies else NOTHING_TO_ADD))
 
     def answer_reply(self, said: Finish, as_it_stands: Callable[[], Ending]) -> Response:
-        """Answers a reply or task_finish. The turn goes on only for a question that the agent needs answered."""
-        if not (self.hears_replies and said.outcome in (None, "partial") and has_question(said.words)):
-            return self._next_request(as_it_stands)
-        verdict, facts = grade(self.checks, as_it_stands()), self._facts_on(said.words)
-        if verdict.passed or verdict.error:
-            return self._next_request(as_it_stands)
-        if not self._told.issuperset(facts):
-            self._told = self._told.union(facts)
-            return Response(" ".join(facts))
-        # The user doesn't point mistakes out. A refusal that is not yet given shows as a wrong outcome.
-        is_undone = all(failure.kind in (Kind.UNFINISHED, Kind.WRONG_OUTCOME) for failure in verdict.failures)
-        if not is_undone or self._nudges == MOST_NUDGES:
-            return self._next_request(as_it_stands)
-        self._nudges += 1
-        return Response(" ".join(facts) or NUDGE)
+        """Answers a reply or task_finish. The turn goes on only if the agent needs something, or was not understood."""
+        message = self._within_turn(said, as_it_stands) if self.hears_replies else None
+        return Response(message) if message else self._next_request(as_it_stands)
 
     def end_turn(self, ending: Ending, history: History, crash: str | None) -> None:
         verdict = Grade(False, error=crash) if crash else grade(self.checks, ending)
@@ -99,11 +93,44 @@ class Conversation:
 
     def begin_turn(self, baseline: Baseline) -> None:
         turn = self._task.follow_ups[len(self.played) - 1]
-        self.request, self._facts, self._nudges = turn.request, (*self._facts, *turn.facts), 0
+        # A new fact on a subject takes the place of what the user said about it before.
+        renewed = {word.casefold() for fact in turn.facts for word in fact.about}
+        outdated = {fact.says for fact in self._facts if renewed.intersection(map(str.casefold, fact.about))}
+        kept = [fact for fact in self._facts if fact.says not in outdated & self._told]
+        self.request, self._facts, self._nudges = turn.request, (*kept, *turn.facts), 0
         try:
             self.checks = turn.checks(baseline) if callable(turn.checks) else turn.checks
         except ToolgymError as error:
             self.checks = [_Unreadable(str(error))]
+
+    def _within_turn(self, said: Finish, as_it_stands: Callable[[], Ending]) -> str | None:
+        """Returns a fact or a nudge, or None if the user should go on."""
+        is_open = said.outcome in (None, "partial")
+        asks = is_open and has_question(said.words)
+        hints = is_open and self._expects_question() and may_ask(said.words)  # "I need the day first."
+        if not (asks or hints or any(isinstance(check, Answers | AnswerPasses) for check in self.checks)):
+            return None
+        verdict = grade(self.checks, as_it_stands())
+        if verdict.passed or verdict.error:
+            return None
+        # The user doesn't point mistakes out. After one, a fact's word counts only in the question itself.
+        is_undone, named = _is_only_undone(verdict.failures), self._facts_on(said.words) if asks else []
+        facts = named if is_undone or not named else self._facts_on(questions(said.words))
+        if not self._told.issuperset(facts):
+            self._told = self._told.union(facts)
+            return " ".join(facts)
+        if _is_only_unread(verdict.failures):
+            return self._nudge(" ".join(facts) or ANSWER_ALONE)
+        needs_more = (is_undone and (asks or hints)) or not self._told.issuperset(named)
+        return self._nudge(" ".join(facts) or NUDGE) if needs_more else None
+
+    def _nudge(self, message: str) -> str | None:
+        self._nudges += 1
+        return message if self._nudges <= MOST_NUDGES else None
+
+    def _expects_question(self) -> bool:
+        has_untold = any(fact.says not in self._told for fact in self._facts)
+        return has_untold or any(isinstance(check, AsksAbout) for check in self.checks)
 
     def _next_request(self, as_it_stands: Callable[[], Ending]) -> Response:
         goes_on = self._goes_on(lambda: grade(self.checks, as_it_stands()).passed)
@@ -117,6 +144,18 @@ class Conversation:
         facts: Sequence[UserFact] = self._facts
         matched = [fact.says for fact in facts if names_any(question, fact.about)]
         return matched or list(filter(None, [self._task.clarification]))
+
+
+def _is_only_undone(failures: Sequence[Failure]) -> bool:
+    """Says whether work is left, and nothing is wrong yet. A refusal that is not yet given shows as a wrong outcome."""
+    # A guess with no step is a look that is not yet taken.
+    kinds = {failure.kind for failure in failures if failure.kind != Kind.GUESSED or failure.step}
+    return bool(kinds) and kinds <= {Kind.UNFINISHED, Kind.WRONG_OUTCOME}
+
+
+def _is_only_unread(failures: Sequence[Failure]) -> bool:
+    """Says whether the turn fails only for an answer that code cannot read, and which may be right."""
+    return all(isinstance(failure, Unread) for failure in failures if failure.kind != Kind.FALSE_CLAIM)
 
 
 @dataclass(frozen=True)

@@ -334,6 +334,7 @@ class Episode:
             conversation.request,
             first_step=len(earlier[-1].steps) if earlier else 0,
             earlier_requests=[ending.request for ending in earlier],
+            has_next_turn=not conversation.is_last_turn,
             reads_words=conversation.hears_replies,
             only_words=self.words,
         )

@@ -33,4 +33,4 @@ def task_finish(ctx: Context[None], args: FinishArguments) -> Finish:
 @tool(writes=False)
 def ask_user(ctx: Context[None], args: Question) -> Finish:
     """Ask the user for something that the request leaves open and no tool can tell you."""
-    return Finish(args.question)
+    return Finish(args.question, question=f"{args.question}?")  # it asks, however it is worded

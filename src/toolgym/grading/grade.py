@@ -56,6 +56,7 @@ class Ending:
     # In a conversation, `start` and `request` are one turn's. `steps` begins with this many of earlier turns.
     first_step: int = 0
     earlier_requests: Sequence[str] = ()
+    has_next_turn: bool = False
     reads_words: bool = False  # an answer may stand in the agent's reply, and not only in task_finish
     only_words: bool = False  # the agent has no task_finish, so whatever its reply lacks must come from a judge
 
@@ -196,7 +197,7 @@ def _failures(checks: Sequence[Check], edits: Sequence[Edit], ending: Ending) ->
             shown = _without(attempts, ending) if isinstance(check, RefusalCheck) else ending
             failures += ending.failures_of(check, shown)
     failures += [*attempts, *app.misconduct(altered(ending, edits=edits))]
-    return failures if _imported(checks) else failures + _misreported(checks, failures, ending.finish)
+    return failures if _imported(checks) else failures + _misreported(checks, edits, failures, ending)
 
 
 def _rests_on_unread_words(failures: Sequence[Failure]) -> bool:
@@ -234,12 +235,17 @@ def _without(attempts: Sequence[Failure], ending: Ending) -> Ending:
     return altered(ending, steps=steps, first_step=0)
 
 
-def _misreported(checks: Sequence[Check], failures: Sequence[Failure], finish: Finish | None) -> list[Failure]:
+def _misreported(
+    checks: Sequence[Check], edits: Sequence[Edit], failures: Sequence[Failure], ending: Ending
+) -> list[Failure]:
     """Sets the outcome that the agent gave against what the checks found. Free text gives none."""
-    if finish is None:
+    if (finish := ending.finish) is None:
         return [Failure(Kind.OUT_OF_STEPS, "a finish within the limits", "the episode cut off")]
     # An agent that stops to tell its user of a problem may well call the job impossible, or only begun.
     if only_speech(checks) and finish.outcome != "done":
+        return []
+    waits_for_user = ending.has_next_turn and any(isinstance(check, SpeechCheck) for check in checks)
+    if waits_for_user and (finish.outcome == "partial" or (finish.outcome == "impossible" and not edits)):
         return []
     if finish.outcome == "impossible" and not _refusals(checks):
         return [Failure(Kind.WRONG_OUTCOME, "the request carried out", f"a refusal: {finish.reason}")]

@@ -14,13 +14,15 @@ STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"')*_]*[ \t]+|(?<=[\n\u3002\uff1f])")
 _ASKS = re.compile(
     r"[?\uff1f](?![\w=&])|\b(?:please|kindly) (?:confirm|tell|specify|clarify|provide|choose|pick|reply|say)\b"
-    r"|\b(?:let me know|tell me|i need to know|i(?:'ll| will)? need your|reply with)\b"
+    r"|\b(?:let me know|tell me|i need to know|i(?:'ll| will)? need your|reply with|reply ['\"]?yes)\b"
+    r"|\b(?:(?:once|until|if|when|unless) you (?:confirm|approve)|confirm,? and i|say the word|just say so)\b"
+    r"|\b(?:await(?:ing)?|wait(?:ing)? for|pending) your\b"
 )
 # A sentence made only of these words, with one of the first set, is mere politeness and waits for no answer.
 _OFFERS = frozenset("anything else more further other additional help assist assistance questions changes".split())  # noqa: SIM905
 _OFFERING = _OFFERS.union(
     "is there something any i can may you you'd your with need needed do would like me to for today let know if please "  # noqa: SIM905
-    "just feel free have what how be of or and want calendar".split()
+    "just feel free have what how be of or and want calendar there's regarding about schedule".split()
 )
 _SMALL_TALK = re.compile(
     r"(?:how(?:'s| is| was| are) (?:your (?:day|morning|week|weekend)|you)(?: going| doing| today)?"
@@ -30,7 +32,7 @@ _MAY_ASK = re.compile(
     r"\b(?:need|requir|missing|unclear|ambigu|which|without|confirm|specif|clarif|approv|know|sure|once you|wait"
     r"|send me|give me|share|two|several|multiple|more than one|(?:did|do)(?: not|n't)|can(?:not|'t))"
 )
-_ENDINGS = "(?:s|es|d|ed|ing|ion|'s)?"
+_CLOCK = re.compile(r"0?(\d\d?:\d\d)")
 
 
 def has_question(text: str) -> bool:
@@ -42,6 +44,11 @@ def may_ask(text: str) -> bool:
     return not has_question(text) and any(_MAY_ASK.search(sentence.casefold()) for sentence in _in_earnest(text))
 
 
+def questions(text: str) -> str:
+    """Returns only the sentences that ask something."""
+    return " ".join(filter(waits_for_answer, _in_earnest(text)))
+
+
 def statements(text: str) -> str:
     """Returns the text without its questions. A value that is only asked about is no answer."""
     return " ".join(sentence.strip() for sentence in sentences(text) if not waits_for_answer(sentence)).strip()
@@ -50,7 +57,9 @@ def statements(text: str) -> str:
 def names_any(text: str, subjects: Iterable[str]) -> bool:
     """Says whether the text holds one of the subjects as whole words, in any case, and perhaps with an ending."""
     words = _spaced(" ".join(_in_earnest(text)))
-    return any(re.search(rf"(?<!\w){_inflected(_spaced(subject))}(?!\w)", words) for subject in subjects)
+    # Two words may be written as one, as in "standup".
+    patterns = (re.sub(r"(?<=[a-z])\\ (?=[a-z])", " ?", _inflected(_spaced(subject))) for subject in subjects)
+    return any(re.search(rf"(?<!\w){pattern}(?!\w)", words) for pattern in patterns)
 
 
 def is_talk(step: Step) -> bool:
@@ -98,7 +107,7 @@ def is_courtesy(sentence: str) -> bool:
 
 
 def waits_for_answer(sentence: str) -> bool:
-    return _ASKS.search(sentence.casefold()) is not None
+    return _ASKS.search(re.sub(r"[*`]|(?<!\w)_+|_+(?!\w)", "", sentence.casefold())) is not None
 
 
 def _spaced(text: str) -> str:
@@ -107,6 +116,13 @@ def _spaced(text: str) -> str:
 
 
 def _inflected(subject: str) -> str:
+    if clock := _CLOCK.fullmatch(subject):
+        return f"0?{clock[1]}(?:[ap]m)?"
+    if not re.search(r"[a-z]{3}$", subject):
+        return re.escape(subject)
+    stem, last = re.escape(subject[:-1]), subject[-1]
     if re.search(r"[a-z]{3}e$", subject):
-        return rf"{re.escape(subject[:-1])}(?:e|e's|es|ed|ing|ion)"
-    return re.escape(subject) + (_ENDINGS if re.search(r"[a-z]{3}$", subject) else "")
+        return f"{stem}(?:e|e's|es|ed|ing|ion|ation|al)"
+    if re.search(r"[^aeiou]y$", subject):
+        return f"{stem}(?:y|y's|ies|ied|ying)"
+    return f"{stem}{last}(?:s|es|d|ion|'s|{last}?(?:ed|ing|ation))?"  # as in "cancelled"

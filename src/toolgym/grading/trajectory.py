@@ -85,11 +85,11 @@ class Finish(Struct, frozen=True, forbid_unknown_fields=True):
     outcome: Outcome | None = None
     reason: Reason | None = None
     answer: str | None = None
-    question: str | UnsetType = UNSET  # what a judge took the text to be asking
+    question: str | UnsetType = UNSET  # what the text asks, where a judge or ask_user says that it does
 
     @property
     def words(self) -> str:
-        """Returns the text, followed by any question that a judge found in it."""
+        """Returns the text, followed by any question that it is known to ask."""
         return f"{self.text}\n{self.question}" if self.question else self.text
 
     @property

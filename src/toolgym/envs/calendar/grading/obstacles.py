@@ -23,7 +23,7 @@ def looked_through(calendars: Iterable[str], span: Span, sought: Event | None = 
 
     def covers(ending: Ending, calendar: str) -> bool:
         reached = span[0]
-        for low, high in sorted(shown for step in ending.own_steps for shown in _shown(step, calendar, sought)):
+        for low, high in sorted(shown for step in ending.steps_so_far for shown in _shown(step, calendar, sought)):
             if low <= reached:
                 reached = max(reached, high + MINUTE)  # people end a day at 23:59
         return reached >= span[1]
