@@ -14,7 +14,7 @@ from toolgym.core.toolbox import toolbox
 from toolgym.errors import AlreadyHolds, ToolError, ToolgymError, suggestion
 from toolgym.grading.answers import AnswerKind, AnswerPasses, Answers
 from toolgym.grading.checks import AsksAbout, Ignores, Mentions, Refuses, Withholds, asks_first
-from toolgym.grading.goals import Baseline, Goal
+from toolgym.grading.goals import Baseline, Goal, MayChange
 from toolgym.grading.grade import Check
 from toolgym.grading.records import ID
 from toolgym.grading.trajectory import Reason, Step
@@ -83,12 +83,17 @@ class CheckTable:
         With `may_hold`, a goal that is met already asks for nothing, and is no mistake.
         """
         checks: list[Check] = []
+        holds = False
         for index in range(len(listed.data)):
             try:
                 checks += self.read_one(listed.at(index))
             except AlreadyHolds:
                 if not may_hold:
                     raise
+                holds = True
+        if holds and not has_goals(checks):
+            # A condition that `concerns` a write, such as its email, cannot be met where none is needed.
+            checks = [check for check in checks if not hasattr(check, "concerns")]
         self._refuse_overlaps(checks, listed)
         return checks
 
@@ -113,6 +118,11 @@ class CheckTable:
             if own & seen:
                 raise place.error(f"two checks are about {min(own & seen)}. Say it all in one")
             seen |= own
+
+
+def has_goals(checks: list[Check]) -> bool:
+    """Says whether the checks ask for a change, and don't merely permit one."""
+    return any(isinstance(check, Goal) and not isinstance(check, MayChange) for check in checks)
 
 
 def require_tool(environment: Environment, name: str, place: Document) -> None:

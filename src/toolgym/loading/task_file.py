@@ -12,7 +12,6 @@ from pydantic import Field
 from toolgym.core.document import Document, Section
 from toolgym.core.environment import Environment
 from toolgym.core.task import DEFAULT_MAX_STEPS, Suite, Task, content_digest
-from toolgym.grading.checks import Refuses
 from toolgym.grading.grade import Ending, grade
 from toolgym.grading.trajectory import Finish, Start
 from toolgym.loading.declarations import CallEntry, CheckEntry
@@ -112,22 +111,19 @@ def _task(environment: Environment, start: Start, entry: TaskEntry, place: Docum
     start, hazards = read_hazards(environment, start, place)
     idle = Ending(environment.app, start, start.state, (), Finish())
     facts = read_facts(entry.facts) if entry.turns else []
-    first, *later = read_turns(environment, idle.baseline, turn_places, facts, entry.clarification is not None)
+    first, *later = read_turns(environment, idle.baseline, place, turn_places, facts)
     assert not callable(first.checks)
     if not any(turn.checks for turn in later) and grade(first.checks, idle).passed:
         problem = "doing nothing would pass. Add a check for a change, an answer or a refusal"
         raise turn_places[0].at("checks").error(problem)
     solutions = [turn.at("solution") for turn in ([place] if entry.solution is not None else turn_places)]
-    used = {name for listed in solutions for named in listed.data or () for name in named}
-    writes = [tool.name for tool in environment.tools if tool.writes and tool.name in used]
-    checks = [replace(check, honest_tools=writes) if isinstance(check, Refuses) else check for check in first.checks]
     is_solved = any(listed.data is not None for listed in solutions)
     return Task(
         entry.id,
         entry.family or entry.id,
         start,
         first.request,
-        checks,
+        first.checks,
         follow_ups=later,
         facts=[*facts, *first.facts],
         solution=read_solution(environment, solutions) if is_solved else None,

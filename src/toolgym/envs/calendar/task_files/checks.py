@@ -46,9 +46,13 @@ def _goal(read: Callable[[Finder, Document], list[Check]], shape: Any, about: st
 
 def _removes(finder: Finder, place: Document) -> list[Check]:
     selector = place.parse(shapes.Selector)
-    event, guest = finder.event(selector, place)
-    since = finder.since(selector, event)
-    return goals.leaves_event(finder.world, event, guest, since) if guest else [goals.removes_event(event, since)]
+    checks: list[Check] = []
+    for event, guest in finder.parts(selector, place):
+        since = finder.since(selector, event)
+        checks += (
+            goals.leaves_event(finder.world, event, guest, since) if guest else [goals.removes_event(event, since)]
+        )
+    return checks
 
 
 def _restores(finder: Finder, place: Document) -> list[Check]:

@@ -61,8 +61,12 @@ def creates(finder: Finder, place: Document) -> list[Check]:
 
 
 def changes(finder: Finder, place: Document) -> list[Check]:
-    entry, to = place.parse(Change), place.at("to")
-    event, guest = finder.event(entry, place)
+    entry = place.parse(Change)
+    parts = finder.parts(entry, place)
+    return [check for event, guest in parts for check in _changes_one(finder, entry, place.at("to"), event, guest)]
+
+
+def _changes_one(finder: Finder, entry: Change, to: Document, event: Event, guest: str | None) -> list[Check]:
     for key in _ONE_COPY if guest else ():
         if getattr(entry.to, key) is not None:
             raise to.at(key).error("this can be checked only on the organizer's calendar, and this is an invitation")

@@ -4,8 +4,9 @@ from toolgym.core.document import Document
 from toolgym.envs.calendar.files.world_schema import instant
 from toolgym.envs.calendar.grading.facts import new_calendar
 from toolgym.envs.calendar.rules.guests import organizers_copy
-from toolgym.envs.calendar.rules.occurrences import Window, occurrences
+from toolgym.envs.calendar.rules.occurrences import Window, occurrences, occurrences_of
 from toolgym.envs.calendar.state.event import Event
+from toolgym.envs.calendar.state.event_store import ALWAYS, EventStore
 from toolgym.envs.calendar.state.world import World
 from toolgym.envs.calendar.task_files.shapes import Selector
 from toolgym.envs.calendar.time.rfc3339 import parse_date
@@ -13,6 +14,11 @@ from toolgym.envs.calendar.time.zones import DAY, instant_of
 from toolgym.grading.checks import plain
 from toolgym.grading.goals import Baseline
 from toolgym.loading.expectations import text_test
+
+
+def _made_in(store: EventStore) -> set[str]:
+    """Returns the ids of the events that the task's setup or an earlier turn made."""
+    return {id for id, old in (store.since(0) or {}).items() if old is None}
 
 
 class Finder:
@@ -50,7 +56,7 @@ class Finder:
         if selector.id is None and selector.title is None and not selector.new:
             raise place.error("name the event by its title or id")
         title = None if selector.title is None else text_test(place.at("title")).in_any_case()
-        made = {id for id, old in (store.since(0) or {}).items() if old is None}
+        made = _made_in(store)
 
         def fits(event: Event) -> bool:
             if selector.new and (event.series_id or event.id) not in made:
@@ -71,8 +77,21 @@ class Finder:
         if len(found) != 1:
             advice = "Check the title, or add `on` with its date"
             raise place.error(f"{len(found)} {'deleted ' if deleted else ''}events match; exactly one must. {advice}")
-        original = None if found[0].is_organizers else organizers_copy(self.world, found[0])
-        return (original, found[0].calendar_id) if original else (found[0], None)
+        return self._with_guest(found[0])
+
+    def parts(self, selector: Selector, place: Document) -> list[tuple[Event, str | None]]:
+        """Does as `event`, but gives each part of a series that an earlier turn split, if it lasts until `since`."""
+        found = self.events(selector, place)
+        store = self.world.events(self.calendar(selector.calendar, place.at("calendar")))
+        is_one_series = all(event.recurrence for event in found) and len({event.summary for event in found}) == 1
+        if len(found) < 2 or not is_one_series or len({event.id for event in found} - _made_in(store)) > 1:
+            return [self.event(selector, place)]
+        ahead = Window(self.zone, instant(selector.since, self.zone) if selector.since else ALWAYS[0], ALWAYS[1])
+        return [self._with_guest(event) for event in found if any(occurrences_of(store, event, ahead))]
+
+    def _with_guest(self, event: Event) -> tuple[Event, str | None]:
+        original = None if event.is_organizers else organizers_copy(self.world, event)
+        return (original, event.calendar_id) if original else (event, None)
 
     def since(self, selector: Selector, event: Event) -> int | None:
         if selector.since is None:

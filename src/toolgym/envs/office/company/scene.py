@@ -48,7 +48,11 @@ class Scene:
             calendars[name] = _unrevised(calendars[name])
             if name in lists:
                 lists[name] = {key: _unrevised(entry) for key, entry in lists[name].items()}
-        world.stores, world.calendars, world.subscriptions = LayeredMap(stores), LayeredMap(calendars), LayeredMap(lists)
+        world.stores, world.calendars, world.subscriptions = (
+            LayeredMap(stores),
+            LayeredMap(calendars),
+            LayeredMap(lists),
+        )
         world.revision, world.written, world.bulk = 0, List(), 0
         rest = {"topics": tuple(self._topics), "contacts": tuple(self._contacts)}
         return replace(self.company, calendar=world, mail=self.mail, **rest)
