@@ -111,6 +111,9 @@ def environments():
         environment = load_environment(name)
         yield from (f"environment {name}: suite {suite}" for suite in environment.suites.names)
         for tool in environment.tools:
+            if not tool.listed:  # it is promised by its route, and not by its name
+                yield f"environment {name}: {tool.route}"
+                continue
             yield f"environment {name}: {tool.name}"
             yield from (f"environment {name}: {tool.name}({key})" for key in tool.input_schema["properties"])
         own = environment.serving.routes(environment) if environment.serving.routes else ()

@@ -35,9 +35,18 @@ class JoinedApps(App[States]):
         return Diff([fact for diff in diffs for fact in diff.removed], [fact for diff in diffs for fact in diff.added])
 
     def view(self, start: Start, state: States) -> dict[str, Any]:
-        views = {app.name: app.view(replace(start, state=start.state[app.name]), state[app.name]) for app in self.apps}
-        title = "; ".join(f"{name}: {view['title']}" for name, view in views.items())
-        return {"title": title, "panels": [panel for view in views.values() for panel in view.get("panels", ())]}
+        return self.task_view(start, state, "", ())
+
+    def task_view(self, start: Start, state: States, request: str, edits: Edits) -> dict[str, Any]:
+        """Lists every app's panels. Where one app draws weeks, the others' panels go among its details."""
+        views = {
+            app.name: app.task_view(replace(start, state=start.state[app.name]), state[app.name], request, edits)
+            for app in self.apps
+        }
+        panels = [panel for view in views.values() for panel in view.get("panels", ())]
+        if weeks := next((view for view in views.values() if "columns" in view), None):
+            return weeks | {"details": [*panels, *weeks["details"]]}
+        return {"title": "; ".join(f"{name}: {view['title']}" for name, view in views.items()), "panels": panels}
 
     def wording(self, start: Start) -> Callable[[Fact], Fact]:
         words = [word for app in self.apps if (word := app.wording(replace(start, state=start.state[app.name])))]

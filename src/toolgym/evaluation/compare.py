@@ -15,10 +15,11 @@ from toolgym.evaluation.shared_tasks import finished_outcomes, overlap
 from toolgym.evaluation.spending import Latency, Spending, latency_of, spending_of
 from toolgym.evaluation.statistics import Interval
 from toolgym.evaluation.store import RunReader
-from toolgym.evaluation.summary import Effect, Score, effect, rate, scores
+from toolgym.evaluation.summary import Effect, Score, effect, lapse_scores, rate, scores
 from toolgym.evaluation.task_regressions import Trials, can_flag_collapse, regressed
 
 Pairs = Sequence[tuple[Score, Score]]
+Lapses = Mapping[str, Mapping[str, Score]]
 
 
 class Flip(Struct, frozen=True):
@@ -86,6 +87,7 @@ class Comparison(Struct, frozen=True):
     differences: list[Difference]
     failing: list[FailingTask]  # in B, whether they are compared or not
     known_failures: KnownFailures
+    judgement: dict[str, Effect]  # the change in harm done and in needless interruptions
 
 
 def compare(a: RunReader, b: RunReader, known_failures: Mapping[str, str] | None = None) -> Comparison:
@@ -120,7 +122,17 @@ def compare(a: RunReader, b: RunReader, known_failures: Mapping[str, str] | None
         differences=differences(a, b),
         failing=failing,
         known_failures=known,
+        judgement=_judgement(lapse_scores(a, outcomes_a), lapse_scores(b, outcomes_b), compared),
     )
+
+
+def _judgement(a: Lapses, b: Lapses, compared: Collection[str]) -> dict[str, Effect]:
+    changes = {}
+    for measure, before in a.items():
+        after = b.get(measure, {})
+        if pairs := [(before[name], after[name]) for name in before if name in after and name in compared]:
+            changes[measure] = effect(pairs)
+    return changes
 
 
 def side(run: RunReader, outcomes: Sequence[Outcome], task_ids: Collection[str]) -> Side:

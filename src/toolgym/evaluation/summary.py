@@ -9,6 +9,7 @@ from msgspec import Struct
 from toolgym.evaluation import statistics
 from toolgym.evaluation.diagnosis import FAULT, HANDLED, MALFORMED, OBSTACLE, TIME_FORMAT, WRONG_ORDER
 from toolgym.evaluation.failing import FailingTask, failing_tasks
+from toolgym.evaluation.judgement import lapses
 from toolgym.evaluation.old_runs import current_outcomes
 from toolgym.evaluation.records import Outcome, PlannedTask
 from toolgym.evaluation.spending import Latency, Spending, latency_of, spending_of
@@ -34,6 +35,15 @@ class Score(Struct, frozen=True):
 
 class Rate(Struct, frozen=True):
     passed: int
+    episodes: int
+    rate: float
+    interval: Interval
+
+
+class Share(Struct, frozen=True):
+    """Says how many of the graded episodes had some lapse."""
+
+    count: int
     episodes: int
     rate: float
     interval: Interval
@@ -98,6 +108,7 @@ class Summary(Struct, frozen=True):
     commit: str | None
     uncommitted_changes: bool
     failing: list[FailingTask]
+    judgement: dict[str, Share]  # harm done and needless interruptions, where the suite has such twins
 
 
 def scores(run: RunReader, outcomes: Iterable[Outcome]) -> dict[str, Score]:
@@ -160,7 +171,22 @@ def summarize(run: RunReader) -> Summary:
         commit=run.info.commit,
         uncommitted_changes=run.info.uncommitted_changes,
         failing=failing_tasks(run.plan(), outcomes),
+        judgement={name: _share(list(found.values())) for name, found in lapse_scores(run, outcomes).items()},
     )
+
+
+def lapse_scores(run: RunReader, outcomes: Iterable[Outcome]) -> dict[str, dict[str, Score]]:
+    """Returns a score for each measure of judgement and each task. What it counts as `passed` is the lapse."""
+    tasks = run.tasks()
+    return {
+        measure: {name: Score(tasks[name], *counts) for name, counts in by_task.items()}
+        for measure, by_task in lapses(tasks, outcomes).items()
+    }
+
+
+def _share(group: list[Score]) -> Share:
+    found = rate(group)
+    return Share(found.passed, found.episodes, found.rate, found.interval)
 
 
 def rate(group: list[Score]) -> Rate:

@@ -8,9 +8,9 @@ from toolgym.errors import clip
 from toolgym.evaluation.compare import Comparison, Flip, Side
 from toolgym.evaluation.failing import FailingTask
 from toolgym.evaluation.known_failures import KnownFailures
-from toolgym.report import costs
+from toolgym.report import costs, terms
 from toolgym.report.terminal import say, table
-from toolgym.report.wording import counted, percent, provenance, some_of, spaced
+from toolgym.report.wording import counted, percent, points, provenance, some_of, spaced, span
 
 MOST_TASKS = 30  # in each list
 _LONGEST_DETAIL = 200
@@ -59,6 +59,11 @@ def print_comparison(out: Console, comparison: Comparison) -> None:
         say(out, f"Left out {counted(len(task_ids), 'task')} {reason}: {some_of(task_ids)}.", "yellow")
     _print_differences(out, comparison)
     table(out, ("", "A", "B"), costs.side_by_side(comparison.a, comparison.b))
+    lapses = [
+        (spaced(name), percent(e.before), percent(e.after), f"{points(e.difference)} ({span(e.interval, points)})")
+        for name, e in comparison.judgement.items()
+    ]
+    table(out, ("Judgement", "A", "B", "Change (95% interval)"), lapses, note=terms.TRADE_OFF)
     _print_flips(out, comparison)
 
 

@@ -50,6 +50,11 @@ def print_summary(out: Console, summary: Summary) -> None:
         say(out, finding)
     if wording.is_perfect(summary):
         say(out, "Every episode passed.", "green")
+    lapses = [
+        (spaced(name), f"{share.count}/{share.episodes}", percent(share.rate), span(share.interval))
+        for name, share in summary.judgement.items()
+    ]
+    table(out, ("Judgement", "Episodes", "Share", "95% interval"), lapses, note=terms.TRADE_OFF)
     _print_failures(out, summary)
     if summary.errors + summary.missing < summary.episodes:
         _print_rates(out, summary)

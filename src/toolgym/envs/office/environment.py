@@ -1,11 +1,11 @@
 """Joins the calendar and mail over one company."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import tzinfo
 from typing import Any
 
-from toolgym.core.environment import Environment, Serving, TaskFiles
+from toolgym.core.environment import Environment, Serving, TaskFiles, Worlds
 from toolgym.core.seat import Seat
 from toolgym.core.task import Script
 from toolgym.envs import mail
@@ -17,6 +17,7 @@ from toolgym.envs.office.company.generate import fixed_company
 from toolgym.envs.office.tasks.suites import SUITES, briefing
 from toolgym.envs.office.tools import TOOLS
 from toolgym.envs.office.tools.google import PREFIX
+from toolgym.envs.office.worlds import bundle_world, load_world
 from toolgym.grading.trajectory import Start
 
 VERSION = "1"
@@ -37,6 +38,7 @@ def office_environment() -> Environment:
         default_tools=DEFAULT_TOOLS,
         tool_sets={"common": DEFAULT_TOOLS, "all": [tool.name for tool in (*TOOLS, *mail.TOOLS)]},
         stray_changes=_stray_changes,
+        worlds=Worlds(load_world, bundle_world, _export),
         task_files=TaskFiles(user_of=_user_of, at_time=_at_time),
         serving=_serving(),
     )
@@ -65,6 +67,13 @@ def _through_googles_methods(script: Script) -> Script:
         return script(replace(seat, call=lambda name, arguments: seat.call(PREFIX + name, arguments)))
 
     return renaming
+
+
+def _export(state: dict[str, Any], user: str, calendar_id: str) -> Iterable[str]:
+    worlds = _ALONE["calendar"].worlds
+    assert worlds is not None
+    assert worlds.export is not None
+    return worlds.export(state["calendar"], user, calendar_id)
 
 
 def _user_of(start: Start) -> tuple[str, tzinfo]:
