@@ -93,13 +93,19 @@ class Scene:
     def slot(self, day: date, minutes: int, guests: Iterable[Guest] = (), hours: tuple[float, float] = (8, 18)) -> int:
         """Picks a start within the working hours of the user and these guests, and makes them all free then."""
         everyone = [self.me, *guests]
-        starts = self._starts(day, minutes, everyone, hours)
-        fixed = [start for start in starts if not any(map(self._stays, self.clashes(everyone, start, minutes)))]
-        if not fixed:
+        starts = self.open_starts(day, minutes, everyone, hours)
+        if not starts:
             raise NoFreeTime(f"These people have no {minutes} minutes in common on {day}.")
-        start = self.pick(fixed)
+        start = self.pick(starts)
         self.clear(everyone, start, minutes)
         return start
+
+    def open_starts(
+        self, day: date, minutes: int, people: Sequence[Guest], hours: tuple[float, float] = (8, 18)
+    ) -> list[int]:
+        """Returns each half hour at which all these people are at work, and `clear` can make them free."""
+        starts = self._starts(day, minutes, people, hours)
+        return [start for start in starts if not any(map(self._stays, self.clashes(people, start, minutes)))]
 
     def free_starts(self, day: date, minutes: int, people: Sequence[Guest]) -> list[int]:
         """Returns each half hour at which all these people are at work and have nothing on."""
