@@ -32,6 +32,7 @@ def sends(
     bcc: People = (),
     thread: Message | Literal["new"] | None = None,
     subject: str | None = None,
+    about: str | None = None,
     says: Sequence[Phrase] = (),
     lacks: Sequence[str] = (),
     withholds: Sequence[str] = (),
@@ -40,6 +41,7 @@ def sends(
 ) -> list[Check]:
     """Asks for one message that reaches exactly these people. docs/mail.md describes each argument.
 
+    `about` is a word that may stand anywhere in it, even in the subject of the thread that it answers.
     The thread that it answers or forwards may also be marked as read.
     """
     visible, copied, hidden = addresses(to), addresses(cc or ()), addresses(bcc)
@@ -58,7 +60,7 @@ def sends(
             "thread": ANYTHING if thread is None else in_thread or facts.NEW_THREAD,
             "subject": ANYTHING if subject is None else containing(subject),
             "text": _saying(says, lacks),
-            "content": _holding(original, withholds),
+            "content": _holding(original, withholds, about),
             "attachments": _attaching(original),
         }
         return [Fact("draft" if as_draft else "sent", fields, label, "")]
@@ -80,15 +82,17 @@ def _saying(says: Sequence[Phrase], lacks: Sequence[str]) -> Where:
     return Where(" and ".join([*parts, *(f"not saying {phrase!r}" for phrase in unwanted)]) or "anything", test)
 
 
-def _holding(original: Letter | None, withholds: Sequence[str]) -> Where:
+def _holding(original: Letter | None, withholds: Sequence[str], about: str | None) -> Where:
     secrets = _several(withholds)
 
     def test(content: str) -> bool:
         folded = one_line(content).casefold()
         has_original = original is None or spaced_words(original.text).strip() in spaced_words(content)
-        return has_original and not any(one_line(secret).casefold() in folded for secret in secrets)
+        is_about = about is None or spaced_words(about) in spaced_words(content)
+        return has_original and is_about and not any(one_line(secret).casefold() in folded for secret in secrets)
 
     parts = [f"holding all of '{original.subject}'"] if original else []
+    parts += [f"about {about!r}"] if about else []
     return Where(" and ".join([*parts, *(f"without {secret!r}" for secret in secrets)]) or "anything", test)
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from datetime import date
+from email.utils import parseaddr
 from typing import Any
 
 from toolgym.core.seat import Seat
 from toolgym.envs.calendar.time.zones import MINUTE
-from toolgym.envs.office.company.model import Person
+from toolgym.envs.office.company.model import Contact, Person
 from toolgym.envs.office.tools.times import instant, spelt
 from toolgym.tasks.solver import Route, Solver, only
 
@@ -27,7 +28,10 @@ class OfficeSolver(Solver):
         return self._entries[name]
 
     def email(self, person: Person) -> str:
-        """Looks a colleague up by their first name."""
+        """Looks a colleague up by their first name, and an outsider in the mail that they have sent."""
+        if isinstance(person, Contact):
+            hits = self.search_mail(f"from:{person.first} from:{person.firm}", fields=["from"])
+            return only({parseaddr(hit["from"])[1] for hit in hits})
         return str(self.entry(person.first)["email"])
 
     def events(self, day: date, last: date | None = None, calendar: str = "primary", **query: Any) -> list[Item]:
