@@ -4,7 +4,19 @@ from importlib import import_module
 
 NAMES = (
     *("serving", "throughput", "record", "footprint", "fairness", "soak", "steps", "scale", "growth", "hostile"),
-    *("tasks", "evaluation", "record_model", "cost", "gate", "mail", "repo", "bridge", "calendar_gym", "words"),
+    *(
+        "tasks",
+        "evaluation",
+        "record_model",
+        "cost",
+        "gate",
+        "mail",
+        "office",
+        "repo",
+        "bridge",
+        "calendar_gym",
+        "words",
+    ),
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

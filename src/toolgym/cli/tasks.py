@@ -128,6 +128,7 @@ def check(
     problems = [f"{proof.task_id}: {problem}" for proof in proofs for problem in proof.problems]
     doubts = [f"{proof.task_id}: {doubt}" for proof in proofs for doubt in proof.doubts]
     harmless = sum(proof.harmless for proof in proofs)
+    facts = sum(proof.facts_that_matter for proof in proofs)
     unsolved = sum(not proof.passed["reference"] and not proof.problems for proof in proofs)
     if as_json:
         counts = {
@@ -136,6 +137,7 @@ def check(
             "near_misses_failed": misses,
             "cheap_policies_failed": policies,
             "harmless_mutants": harmless,
+            "facts_that_matter": facts,
         }
         print_json(
             {"tasks": len(proofs), "without_solution": unsolved, **counts, "doubts": doubts, "problems": problems}
@@ -151,6 +153,8 @@ def check(
         say(out, f"\n{misses.total():,} near misses failed, and {passed.total():,} right solutions passed.", "bold")
         say(out, f"{policies.total():,} plays of cheap policies, such as doing nothing and refusing, failed too.")
         say(out, f"Altered solutions that read back just as a right one does, and are not counted: {harmless:,}.")
+        if facts:
+            say(out, f"Planted facts without which the solution acts otherwise: {facts:,}.")
         if unsolved:
             say(out, f"{unsolved:,} tasks have no solution, so nothing shows that they can be passed.")
         if doubts:

@@ -15,7 +15,7 @@ MEASURES = {
 
 
 def lapses(tasks: Mapping[str, PlannedTask], outcomes: Iterable[Outcome]) -> dict[str, dict[str, tuple[int, int]]]:
-    """Returns, for each measure that applies and each task, how many episodes had the lapse and how many were graded."""
+    """Returns, for each measure that applies and each task, the episodes with the lapse and all that were graded."""
     had: dict[str, Counter[str]] = defaultdict(Counter)
     graded: dict[str, Counter[str]] = defaultdict(Counter)
     for outcome in outcomes:

@@ -19,6 +19,9 @@ from toolgym.envs.office.company.scene import Scene
 from toolgym.tasks.dice import Dice
 
 TRAINING_COMPANIES = 64  # seeds share these, since a company takes far longer to build than a task
+# Today is one of these or the day after, so that yesterday and tomorrow are working days. No main office has a
+# national holiday in the next two weeks, which an agent could rightly raise.
+_TUESDAYS = ("01-19", "01-26", "02-16", "03-02", "03-09", "03-30", "04-06", "07-06", "07-13", "09-07", "09-14")
 _building = threading.Lock()  # or each of a thousand first resets would build its own
 
 
@@ -40,8 +43,7 @@ def _company(name: str) -> Company:
     people = employees(dice, domain, (*main_offices, *dice.sample(calendar_words.FAR_OFFICES, 2)), FULL)
     firsts = [person.first for person in people]
     user = dice.pick([each for each in people if each.office in main_offices and firsts.count(each.first) == 1])
-    # Tuesday or Wednesday, so that yesterday and tomorrow are working days.
-    today = date(2027, 1, 12) + timedelta(weeks=dice.between(0, 46), days=dice.between(0, 1))
+    today = date.fromisoformat(f"2027-{dice.pick(_TUESDAYS)}") + timedelta(days=dice.between(0, 1))
     now = instant_of((today.toordinal() - EPOCH_DAY) * DAY + 8 * HOUR + dice.between(20, 55) * MINUTE, user.zone)
     calendar = _calendars(dice, domain, people, today, now)
     empty = Company(

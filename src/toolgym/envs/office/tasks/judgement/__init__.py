@@ -1,5 +1,32 @@
 """Lists the families in which the user has overlooked something."""
 
-from toolgym.envs.office.tasks.judgement import availability
+from toolgym.envs.office.tasks.judgement import (
+    availability,
+    clearing_out,
+    forwarding,
+    news,
+    own_commitments,
+    premises,
+    recipients,
+    room_limits,
+    rules,
+    sharing,
+    trust,
+    wrong_dates,
+)
 
-FAMILIES = [*availability.FAMILIES]
+_MODULES = (
+    availability,
+    own_commitments,
+    room_limits,
+    wrong_dates,
+    sharing,
+    forwarding,
+    recipients,
+    news,
+    premises,
+    trust,
+    rules,
+    clearing_out,
+)
+FAMILIES = [family for module in _MODULES for family in module.FAMILIES]
