@@ -77,7 +77,7 @@ def _stray_calls(world: MailWorld, user: str) -> Mutants:
     # A task lets the threads that it is about be marked as read, so these are others.
     used = {sent.thread for sent in world.outbox} | {each.old.thread for each in world.boxes[user].log if each.old}
     spare = {each.thread: each for each in islice(_inbox(world, user), 50) if each.thread not in used}
-    threads = list(spare.values())[:2]
+    threads = list(spare.values())[-2:]  # the oldest, since a task may also be about new mail that it only reads
     variants: dict[str, dict[str, Any]] = {
         "a message": {},
         "another recipient": {"to": [two]},

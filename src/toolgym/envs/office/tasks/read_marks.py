@@ -4,8 +4,15 @@ from dataclasses import replace
 
 from toolgym.envs.mail import Message
 from toolgym.envs.office.tasks.solver import OfficeSolver
+from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.grading.goals import MayChange
 from toolgym.tasks.part import Part, Solution
+
+
+def may_read(stage: OfficeStage) -> MayChange:
+    """Lets any thread that the scene planted be marked as read."""
+    earlier = stage.company.mail.boxes[stage.me.email]
+    return MayChange((), lambda fact: fact.kind == "read mark" and earlier.get(str(fact.fields["(id)"])) is None)
 
 
 def may_mark_read(part: Part, query: str, *messages: Message) -> Part:
