@@ -1,35 +1,43 @@
 """Fills a company with the meetings and mail of ordinary weeks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from toolgym.envs.calendar.company.model import Employee
-from toolgym.envs.office.company.scene import Guest, Scene
+from toolgym.envs.office.company.background import calendars, circulars, conversations
+from toolgym.envs.office.company.background.mailbox import EverydayMail
+from toolgym.envs.office.company.model import Contact
+from toolgym.envs.office.company.scene import Scene
 
 _TOPICS, _CONTACTS = 30, 6  # the rest are left for tasks
-_OWN_MEETINGS, _OTHERS_MEETINGS = 30, 110
-_THREADS = (
-    ("{topic} numbers", "The {topic} numbers are in the team folder.", "Thanks, they look fine to me."),
-    ("Question on {topic}", "Who owns the {topic} backlog these days?", "That is me. Send me what you have."),
-)
 
 
 def add_everyday_life(scene: Scene) -> None:
-    topics, contacts = [scene.topic() for _ in range(_TOPICS)], [scene.contact() for _ in range(_CONTACTS)]
-    others = [person for person in scene.company.people if person != scene.me]
-    for index in range(_OWN_MEETINGS + _OTHERS_MEETINGS):
-        first = scene.me if index < _OWN_MEETINGS else scene.pick(others)
-        nearby = [person for person in others if person.office == first.office and person != first]
-        people = scene.dice.shuffled([first, *scene.dice.sample(nearby, scene.dice.between(1, 3))])
-        outsiders = [scene.pick(contacts)] if scene.dice.fraction() < 0.15 else []
-        _add_meeting(scene, scene.pick(topics), people, outsiders)
-    for topic in topics:
-        subject, *texts = (text.format(topic=topic) for text in scene.pick(_THREADS))
-        messages = zip((scene.pick(others), scene.me), texts, strict=True)
-        scene.thread(subject.capitalize(), *messages, hours_ago=scene.dice.between(1, 500))
+    me, topics = scene.me, [scene.topic() for _ in range(_TOPICS)]
+    work_with = {scene.contact(): topic for topic in topics[:_CONTACTS]}
+    writers = [person for person in scene.company.people if person.office == me.office and person != me]
+    calendars.add_absences(scene, topics, writers)
+    calendars.add_near_weeks(scene, topics, work_with)
+
+    mail = EverydayMail(scene, topics, writers)
+    _add_conversations(scene, mail, topics[_CONTACTS:], work_with)
+    for source in [*scene.dice.sample(circulars.NEWSLETTERS, 4), *circulars.NOTICES]:
+        mail.add_circulars(source)
+    for announcement in scene.dice.sample(circulars.ANNOUNCEMENTS, 7):
+        mail.add_announcement(announcement)
+    mail.add_announcement(circulars.HANDBOOK, "Keep")
+    mail.add_itinerary(*calendars.add_own_trip(scene))
+    for days in [calendars.LONG_AGO] * 5 + [calendars.FAR_OFF] * 7:
+        people = scene.dice.shuffled(calendars.with_neighbours(scene, me))
+        if event := calendars.add_meeting(scene, scene.pick(topics), people, days):
+            mail.add_calendar_mail(event)
 
 
-def _add_meeting(scene: Scene, topic: str, people: Sequence[Employee], outsiders: Sequence[Guest]) -> None:
-    host, minutes = people[0], scene.pick((30, 30, 45, 60))
-    rooms = [scene.pick(scene.rooms(host.office.city))] if scene.dice.fraction() < 0.3 else []
-    if starts := scene.free_starts(scene.day(-7, 16), minutes, [*people, *rooms]):
-        scene.meeting(scene.title(topic), scene.pick(starts), minutes, [*people[1:], *outsiders, *rooms], host=host)
+def _add_conversations(
+    scene: Scene, mail: EverydayMail, topics: Sequence[str], work_with: Mapping[Contact, str]
+) -> None:
+    for script, topic in zip(scene.dice.shuffled(conversations.WITH_COLLEAGUES), topics, strict=False):
+        mail.add_conversation(script, topic)
+    contacts = list(work_with)
+    customers, suppliers = contacts[::2], contacts[1::2]
+    for scripts, outsiders in ((conversations.WITH_CUSTOMERS, customers), (conversations.WITH_SUPPLIERS, suppliers)):
+        for script, outsider in zip(scene.dice.sample(scripts, 5), outsiders * 2, strict=False):
+            mail.add_conversation(script, work_with[outsider], outsider)

@@ -1,5 +1,6 @@
 """Puts meetings and mail into a company. Its everyday life and a task's scene are both made here, and so look alike."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from typing import Any
@@ -25,6 +26,7 @@ from toolgym.tasks.dice import Dice
 
 Guest = Person | Room
 _ANSWERS = ("accepted", "accepted", "accepted", "accepted", "needsAction")
+_OUTSIDERS_HOURS = (7 * 60 + 30, 18 * 60)  # by the user's clock, since they have no zone of their own
 
 
 class NoFreeTime(ToolgymError):
@@ -215,23 +217,33 @@ class Scene:
         """Plants a conversation of (sender, text), and returns the user's copies.
 
         The first message goes `to` these people, or else to the user, and each later one to all. The last was sent
-        `hours_ago`. A person's text gets a greeting and a name, and that of a sender given as "Name <address>" doesn't.
+        `hours_ago`, or late on its writer's last working day before then. A person's text gets a greeting and a name.
+        A sender given as "Name <address>" is a machine, which adds neither and writes at any hour.
         `parts`, such as `attachments` and `reply_to`, are the first message's.
         """
         usual_age = self.dice.between(1, 96)
-        times = [self.now - round((usual_age if hours_ago is None else hours_ago) * HOUR) - self.dice.between(1, 1500)]
-        for _ in messages[1:]:
-            times.insert(0, times[0] - self.dice.between(20 * MINUTE, 5 * HOUR))
+        time = self.now - round((usual_age if hours_ago is None else hours_ago) * HOUR) - self.dice.between(1, 1500)
+        times: list[int] = []
+        for sender, _ in reversed(messages):
+            if times:
+                time = times[0] - self.dice.between(20 * MINUTE, 5 * HOUR)
+            times.insert(0, self._when_sent(sender, time))
+        answered = max((at for (sender, _), at in zip(messages, times, strict=True) if sender == self.me), default=0)
         readers = list(to) or [self.me]
         first = {"subject": subject, "to": list(map(_address, readers)), "cc": list(map(_address, cc)), **parts}
         letters: list[Letter] = []
         for (sender, text), time in zip(messages, times, strict=True):
             greeted = readers[0] if len(readers) == 1 and not (letters or cc) else None
-            body, usual = self._as_written(sender, text, greeted), self._labels(time)
+            body, usual = self._as_written(sender, text, greeted), self._labels(time, time <= answered)
             place = {"answers": letters[-1]} if letters else first
             filed = usual if labels is None else labels
             letters.append(self.mail.deliver(at=time, sender=_address(sender), text=body, labels=filed, **place))
         return [self.mail.find(self.me.email, letter) for letter in letters]
+
+    def _when_sent(self, sender: Person | str, time: int) -> int:
+        if isinstance(sender, str):
+            return time
+        return last_at_work(sender if isinstance(sender, Employee) else replace(self.me, hours=_OUTSIDERS_HOURS), time)
 
     def _as_written(self, sender: Person | str, text: str, reader: Person | str | None) -> str:
         greeting, sign_off = self.pick(words.GREETINGS), self.pick(words.SIGN_OFFS)
@@ -240,17 +252,28 @@ class Scene:
         opening = "" if reader is None or isinstance(reader, str) else greeting.format(first=reader.first)
         return opening + text + sign_off.format(first=sender.first)
 
-    def _labels(self, time: int) -> list[str]:
+    def _labels(self, time: int, is_answered: bool) -> list[str]:
         """Returns where a person would have left mail of this age."""
         days, chance = (self.now - time) / DAY, self.dice.fraction()
         if days > 5:
             return ["INBOX"] if chance < 0.15 else []
-        return ["INBOX", "UNREAD"] if chance < 0.7 - days / 8 else ["INBOX"]
+        return ["INBOX", "UNREAD"] if chance < 0.7 - days / 8 and not is_answered else ["INBOX"]
 
 
 def is_at_work(person: Employee, start: int, minutes: int) -> bool:
     moment = local(start, person.zone)
     return moment.weekday() < 5 and person.hours[0] <= moment.hour * 60 + moment.minute <= person.hours[1] - minutes
+
+
+def last_at_work(person: Employee, time: int) -> int:
+    """Moves a time outside working hours back into the last half hour before them. Times keep their order."""
+    today = local(time, person.zone).date()
+    days = (today + timedelta(days=offset) for offset in range(-3, 4))
+    midnights = [(day.toordinal() - EPOCH_DAY) * DAY for day in days if day.weekday() < 5]
+    opens, closes = ([instant_of(day + edge * MINUTE, person.zone) for day in midnights] for edge in person.hours)
+    tomorrow = bisect_right(opens, time)
+    late = closes[tomorrow - 1] - 30 * MINUTE
+    return time if time <= late else late + (time - late) * 30 * MINUTE // (opens[tomorrow] - late)
 
 
 def _address(person: Person | str) -> str:

@@ -6,7 +6,7 @@ FIXED_FIRMS = ("Arden", "Belmar", "Calder", "Dovetail", "Elmira", "Fenwick", "Ga
 TOPICS = """
 accessibility analytics archiving attribution backups billing branding bundles caching catalogue checkout churn
 compliance dashboards discounts distribution encryption firmware forecasting fulfilment governance helpdesk hosting
-insurance integrations inventory invoicing licensing localization logistics loyalty marketplace migration monitoring
+insurance integrations inventory invoicing licensing localization logging loyalty marketplace migration monitoring
 notifications packaging partnerships payouts permissions personalization pricing procurement prototyping referrals
 refunds reliability renewals resellers retention returns roadmap rollout sandbox segmentation shipping sourcing
 sponsorship storefront subscriptions sustainability taxonomy telemetry templates tooling translations warehousing
