@@ -4,19 +4,8 @@ from importlib import import_module
 
 NAMES = (
     *("serving", "throughput", "record", "footprint", "fairness", "soak", "steps", "scale", "growth", "hostile"),
-    *(
-        "tasks",
-        "evaluation",
-        "record_model",
-        "cost",
-        "gate",
-        "mail",
-        "office",
-        "repo",
-        "bridge",
-        "calendar_gym",
-        "words",
-    ),
+    *("tasks", "evaluation", "record_model", "cost", "gate", "words"),
+    *("mail", "office", "repo", "bridge", "calendar_gym"),
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
