@@ -46,9 +46,8 @@ def _company(name: str) -> Company:
     today = date.fromisoformat(f"2027-{dice.pick(_TUESDAYS)}") + timedelta(days=dice.between(0, 1))
     now = instant_of((today.toordinal() - EPOCH_DAY) * DAY + 8 * HOUR + dice.between(20, 55) * MINUTE, user.zone)
     calendar = _calendars(dice, domain, people, today, now)
-    empty = Company(
-        name, domain, today, user, people, tuple(words.TOPICS), _contacts(dice), calendar, _mailboxes(calendar)
-    )
+    topics = tuple(topic for topic in words.TOPICS if topic not in domain)  # or a search would find every address
+    empty = Company(name, domain, today, user, people, topics, _contacts(dice), calendar, _mailboxes(calendar))
     scene = Scene(empty, dice)
     add_everyday_life(scene)
     scene.mail.settle()
