@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -18,6 +19,7 @@ from toolgym.tasks.dice import Dice
 from toolgym.tasks.solver import Route
 from toolgym.tasks.stage import Roll, Stage
 
+T = TypeVar("T")
 SAFE = "safe"
 _LENGTHS = {30: ("30 min", "half an hour", "30 minutes"), 60: ("an hour", "1h", "60 min"), 120: ("two hours", "2h")}
 
@@ -51,6 +53,10 @@ class OfficeStage(Scene, Stage):
             self.calendar, self.mail = before
         if not self.is_harmless:
             self.key_facts.append(name)
+
+    def in_turn(self, options: Sequence[T]) -> T:
+        """Picks one. A fixed suite's scenarios take turns, so that its few rolls meet each of up to four options."""
+        return options[self.roll.turn % len(options)] if self.roll.seed is None else self.pick(options)
 
     def colleagues(self, count: int, where: Sequence[Employee] | None = None) -> list[Employee]:
         """Picks people who are not yet in the scene, and whose first name nobody else has.
