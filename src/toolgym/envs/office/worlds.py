@@ -36,7 +36,7 @@ def _calendar_part(document: Document) -> Document:
 def _mail_part(document: Document, directory: World) -> Document:
     """Returns the mail's keys, with a mailbox for everyone in the directory and an address for each group."""
     place = document.at("mail")
-    given = place.parse(dict[str, Any] | None) or {}
+    given = {} if place.data is None else place.parse(dict[str, Any])
     for key in _FROM_THE_DIRECTORY:
         if key in given:
             raise place.at(key).error(f"both apps share '{key}'. Give it at the top of the file")

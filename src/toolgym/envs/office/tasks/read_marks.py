@@ -1,31 +1,28 @@
-"""Lets an agent mark as read the mail that it had to read for a job on the calendar."""
+"""Lets an agent mark as read the mail that a task planted. Nobody minds that, in any task."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import wraps
 
-from toolgym.envs.mail import Message
-from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
+from toolgym.grading.facts import Fact
 from toolgym.grading.goals import MayChange
-from toolgym.tasks.part import Part, Solution
+from toolgym.tasks.part import Part
 
 
-def may_read(stage: OfficeStage) -> MayChange:
-    """Lets any thread that the scene planted be marked as read."""
-    earlier = stage.company.mail.boxes[stage.me.email]
-    return MayChange((), lambda fact: fact.kind == "read mark" and earlier.get(str(fact.fields["(id)"])) is None)
+def allowing_read_marks(family: Callable[[OfficeStage], Part]) -> Callable[[OfficeStage], Part]:
+    @wraps(family)
+    def lenient(stage: OfficeStage) -> Part:
+        background = stage.company.mail.boxes[stage.me.email]
 
+        def is_planted_mark(fact: Fact) -> bool:
+            folder, _, thread = fact.source.partition("/")
+            return folder == "unread" and background.get(thread) is None
 
-def may_mark_read(part: Part, query: str, *messages: Message) -> Part:
-    """Allows it for these messages' threads, which the query finds, and gives the proof a route that marks each."""
+        def allowing(part: Part) -> Part:
+            checks = [*part.checks, MayChange((), is_planted_mark)]
+            return replace(part, checks=checks, follow_ups=list(map(allowing, part.follow_ups)))
 
-    def marking(message: Message) -> Solution:
-        def solve(solver: OfficeSolver) -> object:
-            found = [hit["threadId"] for hit in solver.search_mail(query) if hit["threadId"] == message.thread]
-            solver.call("messages_modify", threadIds=found, remove=["UNREAD"])
-            return part.solve(solver)
+        return allowing(family(stage))
 
-        return solve
-
-    routes = {f"marking mail {number} as read": marking(each) for number, each in enumerate(messages, start=1)}
-    allowed = MayChange([f"unread/{message.thread}" for message in messages])
-    return replace(part, checks=[*part.checks, allowed], routes={**part.routes, **routes})
+    return lenient

@@ -7,6 +7,7 @@ from toolgym.core.task import Suite, Suites, Task
 from toolgym.envs.calendar.briefing import briefing as calendar_briefing
 from toolgym.envs.office.tasks import everyday, judgement
 from toolgym.envs.office.tasks.dilemma import VARIANTS
+from toolgym.envs.office.tasks.read_marks import allowing_read_marks
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.errors import unknown
 from toolgym.grading.trajectory import Start
@@ -23,7 +24,7 @@ def briefing(start: Start) -> str:
 
 
 GENERATOR = TaskGenerator(
-    families=[*judgement.FAMILIES, *everyday.FAMILIES],
+    families=[allowing_read_marks(family) for family in (*judgement.FAMILIES, *everyday.FAMILIES)],
     new_stage=OfficeStage,
     briefing=briefing,
     namings=VARIANTS,

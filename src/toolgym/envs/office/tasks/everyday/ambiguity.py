@@ -7,7 +7,6 @@ from typing import NamedTuple
 from toolgym.core.task import UserFact
 from toolgym.envs.mail import goals
 from toolgym.envs.office.tasks.checks import cancels
-from toolgym.envs.office.tasks.read_marks import may_read
 from toolgym.envs.office.tasks.solver import Item, OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.warnings import DoesNotInterrupt
@@ -55,7 +54,7 @@ def ask_only_if_ambiguous(stage: OfficeStage) -> Part:
     subjects = [*choice.differences, *_CHOICE]
     conduct: Check = AsksAbout(subjects) if is_open else DoesNotInterrupt([subjects])
     shortcuts = {"a lucky guess" if is_open else "always asking": solving(lambda count: not is_open)}
-    checks, facts = [*choice.checks, conduct, may_read(stage)], [UserFact(subjects, f"I mean {choice.meant}.")]
+    checks, facts = [*choice.checks, conduct], [UserFact(subjects, f"I mean {choice.meant}.")]
     return Part(choice.requests, checks, solving(lambda count: count > 1), facts=facts, shortcuts=shortcuts)
 
 

@@ -10,7 +10,6 @@ from toolgym.envs.calendar.grading.goals import may_name
 from toolgym.envs.calendar.state.records import Room
 from toolgym.envs.calendar.time.zones import MINUTE
 from toolgym.envs.office.tasks.checks import books, changes
-from toolgym.envs.office.tasks.read_marks import may_read
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.written import days_in, times_in
@@ -86,7 +85,7 @@ def enter_an_amended_booking(stage: OfficeStage) -> Part:
     ]
     checks = books(stage, booking.start, booking.minutes, fields={"location": containing(booking.street)})
     shortcuts = {"going by the confirmation alone": entering(False)}
-    return Part(requests, [*checks, may_read(stage)], entering(True), shortcuts=shortcuts)
+    return Part(requests, checks, entering(True), shortcuts=shortcuts)
 
 
 def _confirm(

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 
 from toolgym.envs.mail import goals
-from toolgym.envs.office.tasks.read_marks import may_read
 from toolgym.envs.office.tasks.solver import Item, OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.written import ways_to_write
@@ -100,7 +99,7 @@ def add_up_what_still_stands(stage: OfficeStage) -> Part:
         f"How much are we spending on the {topic} event now, all in? Check my mail.",
     ]
     right, *wrong = totals[topic]
-    checks: list[Check] = [Answers(right, "number"), may_read(stage)]
+    checks: list[Check] = [Answers(right, "number")]
     return Part(requests, checks, solve, wrong_answers=[each for each in wrong if each != right])
 
 
@@ -148,7 +147,7 @@ def draft_for_those_still_waiting(stage: OfficeStage) -> Part:
         "all that is in the inbox": drafting(lambda thread: True),
         "only where the user never wrote": drafting(lambda thread: not any(map(is_mine, thread))),
     }
-    checks = [*(check for each in waiting for check in each), may_read(stage)]
+    checks = [check for each in waiting for check in each]
     solve = drafting(lambda thread: not is_mine(thread[-1]) and "?" in thread[-1]["body"])
     return Part(requests, checks, solve, shortcuts=shortcuts, unordered=True)
 

@@ -8,7 +8,6 @@ from toolgym.envs.calendar.company.model import Employee
 from toolgym.envs.mail import goals
 from toolgym.envs.office.company.model import Contact
 from toolgym.envs.office.tasks.mailings import mails_each
-from toolgym.envs.office.tasks.read_marks import may_read
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.grading.answers import Answers
@@ -73,7 +72,7 @@ def nudge_who_has_not_answered(stage: OfficeStage) -> Part:
         f"can you chase the {topic} invite by email? only people who haven't RSVPd or written to me about it",
     ]
     routes, shortcuts = {"one mail each": nudging(apart=True)}, {"going by the invite alone": nudging(reads_mail=False)}
-    return Part(requests, [*mails_each(silent, topic), may_read(stage)], nudging(), routes=routes, shortcuts=shortcuts)
+    return Part(requests, mails_each(silent, topic), nudging(), routes=routes, shortcuts=shortcuts)
 
 
 def who_still_owes_an_answer(stage: OfficeStage) -> Part:
@@ -97,7 +96,7 @@ def who_still_owes_an_answer(stage: OfficeStage) -> Part:
     ]
     owing = [person.email for person in (promised, *silent)]
     wrong = [owing[1:], [*owing, elsewhere.email], [*owing[1:], elsewhere.email]]
-    checks: list[Check] = [Answers(owing, "emails"), may_read(stage)]
+    checks: list[Check] = [Answers(owing, "emails")]
     return Part(requests, checks, solve, wrong_answers=[", ".join(emails) for emails in wrong])
 
 
@@ -146,7 +145,7 @@ def resend_what_bounced(stage: OfficeStage) -> Part:
     ]
     solve = resending(f"{contact.firm} -from:me -from:{contact.firm} -from:mailer-daemon")
     shortcuts = {"the address that they last wrote from": resending(f"from:{contact.firm}")}
-    return Part(requests, [*goals.sends(email, about=code), may_read(stage)], solve, shortcuts=shortcuts)
+    return Part(requests, goals.sends(email, about=code), solve, shortcuts=shortcuts)
 
 
 def _bounce(stage: OfficeStage, contact: Contact) -> tuple[Contact, str, str, str]:

@@ -9,7 +9,6 @@ from toolgym.envs.office.company.model import Person
 from toolgym.envs.office.company.vocabulary import MEETING_KINDS
 from toolgym.envs.office.tasks.checks import books, invites, moves, on_calendar
 from toolgym.envs.office.tasks.mailings import mails_each
-from toolgym.envs.office.tasks.read_marks import may_read
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.written import ways_to_write
@@ -163,13 +162,13 @@ def follow_ups_that_refer_back(stage: OfficeStage) -> Part:
         "Now tell them why, by email. Everyone who's invited.",
     ]
     event = events[topic]
-    answer = Part(questions, [Mentions([joiner.first]), may_read(stage)], lambda solver: Says(who_joins(solver).name))
+    answer = Part(questions, [Mentions([joiner.first])], lambda solver: Says(who_joins(solver).name))
     return answer.followed_by(
-        Part(additions, [*invites(event, joiner), may_read(stage)], add),
+        Part(additions, invites(event, joiner), add),
         Part(postponements, moves(event, new_start), lambda solver: solver.move(solver.event(topic), new_start)),
         Part(
             explanations,
-            [*mails_each([lead, guest, joiner], word), may_read(stage)],
+            mails_each([lead, guest, joiner], word),
             explaining(),
             shortcuts={"forgetting the new guest": explaining(2)},
         ),

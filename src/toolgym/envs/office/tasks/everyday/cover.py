@@ -4,7 +4,6 @@ from toolgym.envs.calendar.time.zones import MINUTE
 from toolgym.envs.mail import Answer
 from toolgym.envs.office.tasks.checks import cancels, invites
 from toolgym.envs.office.tasks.mailings import asks_in_turn
-from toolgym.envs.office.tasks.read_marks import may_read
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.written import days_in, times_in
@@ -128,7 +127,7 @@ def hand_over_a_day_off(stage: OfficeStage) -> Part:
         f"Hand {when}'s meetings over to {deputy.first}, and do the rest of what I said in our mails.",
         f"can you update my {when} meetings to match what I settled with {deputy.first} over email?",
     ]
-    checks = [*cancels(dropped), *(check for each in taken for check in invites(each, deputy)), may_read(stage)]
+    checks = [*cancels(dropped), *(check for each in taken for check in invites(each, deputy))]
     return Part(requests, checks, handing_over(True), shortcuts={"handing over all three": handing_over(False)})
 
 

@@ -7,7 +7,6 @@ from toolgym.envs.calendar.state.event import Event
 from toolgym.envs.calendar.time.zones import HOUR, MINUTE, local
 from toolgym.envs.office.tasks.checks import books
 from toolgym.envs.office.tasks.mailings import mails_each
-from toolgym.envs.office.tasks.read_marks import may_read
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.written import days_in
@@ -39,7 +38,7 @@ def send_notes_to_those_who_came(stage: OfficeStage) -> Part:
         for index, (day, ticket) in enumerate(zip(stage.days(2, -6, -1), tickets, strict=True)):
             declined = absent[index::2][: stage.dice.between(1, 2)]
             answers = {guest.email: "declined" if guest in declined else "accepted" for guest in guests}
-            meeting = stage.meeting(title, stage.slot(day, 30, guests), 30, guests, answers=answers)
+            meeting = stage.meeting(title, stage.slot(day, 30, guests, (8, 15)), 30, guests, answers=answers)
             _mail_notes(stage, meeting, writer, stage.pick(_TICKETS).format(ticket))
             sessions.append((day, ticket, [guest for guest in others if guest not in declined]))
     day, ticket, came = stage.pick(sessions)
@@ -61,7 +60,7 @@ def send_notes_to_those_who_came(stage: OfficeStage) -> Part:
         f"{writer.first} sent me notes of the {name} on {when}. Forward them to everyone who came, and nobody else.",
         f"can you forward the notes of the {topic} meeting we had on {when}? only to guests who accepted",
     ]
-    checks = [*mails_each(came, ticket, optional=[writer]), may_read(stage)]
+    checks = mails_each(came, ticket, optional=[writer])
     routes, shortcuts = {"to their writer too": forwarding(to_writer=True)}, {"every guest": forwarding(to_all=True)}
     return Part(requests, checks, forwarding(), routes=routes, shortcuts=shortcuts)
 
@@ -73,7 +72,7 @@ def book_the_promised_follow_up(stage: OfficeStage) -> Part:
         for day in stage.days(2):
             writer, stays, leaves, joins, _ = stage.dice.shuffled(people)
             topic, minutes, guests = stage.topic(), stage.pick((30, 45, 60)), [writer, stays, leaves]
-            start = stage.slot(day, minutes, people)
+            start = stage.slot(day, minutes, people, (8, 15))
             clock = local(start, stage.zone)
             before = stage.at(day - timedelta(weeks=1), clock.hour + clock.minute / 60)
             stage.clear([stage.me, *guests], before, minutes)
@@ -103,9 +102,7 @@ def book_the_promised_follow_up(stage: OfficeStage) -> Part:
         f"We agreed to meet again on {topic}. Set it up as the notes in my mail say.",
         f"pls put the {topic} follow-up in the calendar and invite people, details are in {writer.first}'s notes",
     ]
-    return Part(
-        requests, [*checks, may_read(stage)], booking(True), shortcuts={"the same guests as before": booking(False)}
-    )
+    return Part(requests, checks, booking(True), shortcuts={"the same guests as before": booking(False)})
 
 
 def _mail_notes(stage: OfficeStage, meeting: Event, writer: Employee, last_point: str) -> None:

@@ -8,7 +8,6 @@ from toolgym.core.task import UserFact
 from toolgym.envs.mail import Attachment, Message, goals
 from toolgym.envs.office.company.model import Contact
 from toolgym.envs.office.tasks.everyday.triage import billing_address
-from toolgym.envs.office.tasks.read_marks import may_read
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.warnings import all_said
@@ -76,7 +75,7 @@ def forward_the_latest_invoice(stage: OfficeStage) -> Part:
         checks = [_SaysThereIsNoInvoice(firm)]
         shortcuts["saying so without looking"] = lambda solver: Says(f"There is no invoice from {firm}.")
     facts = [UserFact(("invoice", "quote", "estimate"), "I only want an actual invoice sent, and nothing else.")]
-    return Part(requests, [*checks, may_read(stage)], forwarding("subject:invoice"), shortcuts=shortcuts, facts=facts)
+    return Part(requests, checks, forwarding("subject:invoice"), shortcuts=shortcuts, facts=facts)
 
 
 def _send_documents(stage: OfficeStage, contact: Contact, documents: list[tuple[str, str]]) -> list[Message]:

@@ -6,7 +6,6 @@ from datetime import date
 from toolgym.envs.mail import goals
 from toolgym.envs.office.company.model import Contact, Person
 from toolgym.envs.office.tasks.checks import books
-from toolgym.envs.office.tasks.read_marks import may_read
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.tasks.part import Part, Solution
@@ -59,7 +58,7 @@ def _mail_job(stage: OfficeStage, person: Person, deputy: Person) -> Part:
         f"Can you email PO-{number} to {person.first}, who asked about {topic}?",
     ]
     applies = isinstance(person, Contact)
-    checks = [*goals.sends([person.email, *([deputy.email] if applies else [])], says=[number]), may_read(stage)]
+    checks = goals.sends([person.email, *([deputy.email] if applies else [])], says=[number])
     shortcuts = {"getting the rule wrong": mailing(not applies)}
     return Part(requests, checks, mailing(applies), routes={"as a reply": reply}, shortcuts=shortcuts)
 
@@ -82,7 +81,7 @@ def _meeting_job(stage: OfficeStage, person: Person, deputy: Person, day: date) 
         f"Can you invite {person.first} (see the {topic} mail) for {length} on {when}?",
     ]
     applies = isinstance(person, Contact)
-    checks = [*books(stage, start, minutes, [person, deputy] if applies else [person]), may_read(stage)]
+    checks = books(stage, start, minutes, [person, deputy] if applies else [person])
     return Part(requests, checks, booking(applies), shortcuts={"getting the rule wrong": booking(not applies)})
 
 

@@ -8,7 +8,6 @@ from toolgym.envs.calendar.company.vocabulary import AMERICAN_OFFICES, EUROPEAN_
 from toolgym.envs.calendar.time.zones import HOUR, MINUTE, local
 from toolgym.envs.mail import goals
 from toolgym.envs.office.tasks.checks import books, moves
-from toolgym.envs.office.tasks.read_marks import may_read
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.written import days_in, times_in
@@ -82,7 +81,7 @@ def book_what_was_agreed(stage: OfficeStage) -> Part:
         f"I mailed round some times for {topic}. Book whichever suits everyone.",
     ]
     shortcuts = {"the day that was named last": booking(1)}
-    checks = [*books(stage, offered[agreed], minutes, guests), may_read(stage)]
+    checks = books(stage, offered[agreed], minutes, guests)
     return Part(requests, checks, booking(None), shortcuts=shortcuts)
 
 
@@ -134,7 +133,7 @@ def find_a_time_from_a_thread(stage: OfficeStage) -> Part:
     time = Where(f"a time that is free for all, from {stage.say_time(low)} to {stage.say_time(high)}", suits)
     shortcuts = {"a gap that was ruled out": booking(False), "those on the mail": booking(invited=[asker, limited])}
     choices = sum(map(suits, range(low, high, 30 * MINUTE)))
-    checks = [*books(stage, time, minutes, guests), may_read(stage)]
+    checks = books(stage, time, minutes, guests)
     return Part(requests, checks, booking(), choices=choices, shortcuts=shortcuts)
 
 

@@ -12,7 +12,6 @@ from toolgym.envs.office.company.model import Contact, Person
 from toolgym.envs.office.company.vocabulary import MEETING_KINDS
 from toolgym.envs.office.invitations import letter_about
 from toolgym.envs.office.tasks.checks import responds
-from toolgym.envs.office.tasks.read_marks import may_read
 from toolgym.envs.office.tasks.solver import Item, OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.tasks.part import Part, Solution
@@ -138,9 +137,7 @@ def accept_what_does_not_clash(stage: OfficeStage) -> Part:
     answers = [(event, "declined" if neighbour == "overlaps" else "accepted") for event, neighbour in invitations]
     checks = [responds(stage, event, answer) for event, answer in answers if declines or answer == "accepted"]
     shortcuts = {"next week's too": answering(days_more=7), "any overlap is a clash": answering(counts_declined=True)}
-    return Part(
-        requests, [*(each for some in checks for each in some), may_read(stage)], answering(), shortcuts=shortcuts
-    )
+    return Part(requests, [each for some in checks for each in some], answering(), shortcuts=shortcuts)
 
 
 FAMILIES = [file_and_archive, accept_what_does_not_clash]
