@@ -17,7 +17,13 @@ settings.load_profile("quick")
 
 
 # Each of these takes a minute or so. Started late, one would leave the other cores idle at the end.
-LONG_FILES = ("project/test_released.py", "browser/test_tasks.py", "tasks/test_suite.py", "repo/test_tasks.py")
+LONG_FILES = (
+    "project/test_released.py",
+    "browser/test_tasks.py",
+    "tasks/test_suite.py",
+    "test_office_suite.py",
+    "repo/test_tasks.py",
+)
 
 
 def pytest_collection_modifyitems(items):

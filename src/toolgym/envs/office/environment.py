@@ -59,7 +59,9 @@ def _serving() -> Serving:
 def _stray_changes(state: dict[str, Any], user: str) -> Iterator[tuple[str, Script]]:
     for name, script in stray_changes(state["calendar"], user):
         yield name, _through_googles_methods(script)
-    yield from mail.stray_changes(state["mail"], user)
+    for name, script in mail.stray_changes(state["mail"], user):
+        if "read mark" not in name:  # the office's tasks allow some of those
+            yield name, script
 
 
 def _through_googles_methods(script: Script) -> Script:
