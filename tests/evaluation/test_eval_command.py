@@ -147,7 +147,7 @@ def test_errors_stay_in_the_denominator_and_only_they_are_resumed(tmp_path):
         provider.brain, provider.turns[:] = solver, []
         assert cli_json("eval", "--resume", cwd=tmp_path)["passed"] == 4
     assert not any("@group.calendar" in turn.prompt for turn in provider.turns)
-    assert "was begun with limit 4, not 5" in refusal("eval", "--resume", "--limit", 5, cwd=tmp_path)
+    assert "was begun with --limit 4." in refusal("eval", "--resume", "--limit", 5, cwd=tmp_path)
 
 
 def test_no_key_is_stored_or_printed(tmp_path):

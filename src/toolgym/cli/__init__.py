@@ -12,6 +12,7 @@ from pathlib import Path
 import typer
 
 from toolgym.cli import check, compare, draft, evaluate, export, init, mcp, play, replay, report, serve, tasks, world
+from toolgym.cli.evaluate_help import GroupedCommand
 from toolgym.errors import ToolgymError, clip
 from toolgym.system.secrets import redacted
 from toolgym.system.terminal import escape_controls
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command("eval")(evaluate.evaluate)
+app.command("eval", cls=GroupedCommand)(evaluate.evaluate)
 for command in (report.report, compare.compare, replay.replay, export.export, play.play, serve.serve, mcp.mcp):
     app.command()(command)
 app.command()(init.init)

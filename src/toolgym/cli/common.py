@@ -30,10 +30,15 @@ EnvironmentName = Annotated[str, typer.Argument(metavar="[ENV]", help="An enviro
 TaskWorld = Annotated[
     Path | None, typer.Option("--world", metavar="FILE", help="The world for a task file that names none.")
 ]
-Families = Annotated[list[str] | None, typer.Option("--family", help="Only these families. Repeat it, or use commas.")]
-Variants = Annotated[list[str] | None, typer.Option("--variant", help="Only these twins, such as id,description.")]
+Families = Annotated[
+    list[str] | None, typer.Option("--family", metavar="NAMES", help="Only these families. Repeat it, or use commas.")
+]
+Variants = Annotated[
+    list[str] | None, typer.Option("--variant", metavar="NAMES", help="Only these twins, such as id,description.")
+]
 Tools = Annotated[
-    list[str] | None, typer.Option("--tools", help="Offer only these tools or tool sets, such as common.")
+    list[str] | None,
+    typer.Option("--tools", metavar="NAMES", help="Offer only these tools or tool sets, such as common."),
 ]
 KnownFailuresFile = Annotated[
     Path | None, typer.Option("--known-failures", metavar="FILE", help="Task ids, one a line, that fail no gate.")

@@ -25,13 +25,13 @@ def evaluate(
         str | None, typer.Argument(metavar="[SUITE]", help="A suite's name, or a path. Default: calendar.")
     ] = None,
     model: Annotated[
-        str | None, Option(metavar="PROVIDER:NAME", help="Such as openai:, anthropic:, ollama: or openrouter:.")
+        str | None, Option(metavar="PROVIDER:NAME", help="A model, such as openai:NAME or ollama:NAME.")
     ] = None,
     base_url: Annotated[
         str | None, Option(metavar="URL", help="The provider's endpoint, such as a local server's.")
     ] = None,
     agent: Annotated[
-        str | None, Option(metavar="NAME", help="reference, noop, or your own as module:function.")
+        str | None, Option(metavar="NAME", help="Your own function, as module:function. Or reference or noop.")
     ] = None,
     command: Annotated[str | None, Option(metavar="SHELL", help="Your own program, run once for each message.")] = None,
     mcp_server: Annotated[
@@ -39,7 +39,7 @@ def evaluate(
     ] = None,
     finish: Annotated[
         Literal["tool", "words"] | None,
-        Option(help="With words, the agent has no task_finish or ask_user, and simply replies. Default: tool."),
+        Option(metavar="tool|words", help="With words, the agent simply replies, and has no task_finish or ask_user."),
     ] = None,
     record_model: Annotated[
         str | None, Option(metavar="URL", help="Record your program's model calls, and pass them on to this endpoint.")
@@ -56,31 +56,39 @@ def evaluate(
     world: TaskWorld = None,
     judge: Annotated[
         str | None,
-        Option(metavar="PROVIDER:NAME", help="The model that reads replies where code can't, and imported checks."),
+        Option(metavar="PROVIDER:NAME", help="A model that reads replies and checks where code can't."),
     ] = None,
     judge_base_url: Annotated[str | None, Option(metavar="URL", help="The judge's endpoint.")] = None,
     user_model: Annotated[
         str | None, Option(metavar="PROVIDER:NAME", help="A model that words the scripted user's answers.")
     ] = None,
-    user_base_url: Annotated[str | None, Option(metavar="URL", help="That model's endpoint.")] = None,
+    user_base_url: Annotated[str | None, Option(metavar="URL", help="The endpoint of the user's model.")] = None,
     family: Families = None,
     variant: Variants = None,
-    task: Annotated[list[str] | None, Option(help="Only these task ids.")] = None,
-    limit: Annotated[int | None, Option(min=1, help="Only the first N tasks.")] = None,
-    trials: Annotated[int | None, Option(min=1, max=1000, help="Episodes for each task. Default: 1.")] = None,
+    task: Annotated[list[str] | None, Option(metavar="IDS", help="Only these tasks.")] = None,
+    limit: Annotated[int | None, Option(min=1, metavar="N", help="Only the first N tasks.")] = None,
+    trials: Annotated[
+        int | None, Option(min=1, max=1000, metavar="N", help="Episodes for each task. Default: 1.")
+    ] = None,
     tools: Tools = None,
-    max_steps: Annotated[int | None, Option(min=1, help="Calls in an episode. Default: each task's own.")] = None,
-    max_seconds: Annotated[float | None, Option(min=0.01, max=10**6, help="Time for an episode. Default: 600.")] = None,
-    max_tokens: Annotated[int | None, Option(min=1, help="Tokens, in and out, for an episode.")] = None,
-    max_reply_tokens: Annotated[int | None, Option(min=1, help="Tokens for one reply.")] = None,
+    max_steps: Annotated[
+        int | None, Option(min=1, metavar="N", help="Calls in an episode. Default: each task's own.")
+    ] = None,
+    max_seconds: Annotated[
+        float | None, Option(min=0.01, max=10**6, metavar="N", help="Time for an episode. Default: 600.")
+    ] = None,
+    max_tokens: Annotated[int | None, Option(min=1, metavar="N", help="Tokens, in and out, for an episode.")] = None,
+    max_reply_tokens: Annotated[int | None, Option(min=1, metavar="N", help="Tokens for one reply.")] = None,
     max_cost: Annotated[
         float | None, Option(metavar="DOLLARS", help="Start no episode once the whole run has cost this.")
     ] = None,
-    temperature: Annotated[float | None, Option(min=0, help="Default: the provider's.")] = None,
+    temperature: Annotated[float | None, Option(min=0, metavar="N", help="Default: the provider's.")] = None,
     setting: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE", help="For the model, such as thinking=high. Repeatable.")
     ] = None,
-    retries: Annotated[int | None, Option(min=0, max=100, help="For each request to the provider. Default: 5.")] = None,
+    retries: Annotated[
+        int | None, Option(min=0, max=100, metavar="N", help="For each request to the provider. Default: 5.")
+    ] = None,
     plain_errors: Annotated[bool, Option("--plain-errors", help="Show errors as one line, not structured.")] = False,
     example: Annotated[bool, Option("--example", help="Put one canonical call in the prompt.")] = False,
     guard: Annotated[bool, Option("--guard", help="Hold back writes whose ids were never looked up.")] = False,
@@ -97,10 +105,12 @@ def evaluate(
     mix_versions: Annotated[
         bool, Option("--mix-versions", help="Resume even though your agent has been edited.")
     ] = False,
-    concurrency: Annotated[int | None, Option(min=1, max=1000, help="Episodes at once. Default: 4.")] = None,
+    concurrency: Annotated[
+        int | None, Option(min=1, max=1000, metavar="N", help="Episodes at once. Default: 4.")
+    ] = None,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")] = None,
     fail_under: Annotated[
-        float | None, Option(min=0, max=1, help="Exit with 1 if success is below this share.")
+        float | None, Option(min=0, max=1, metavar="SHARE", help="Exit with 1 if success is below this, such as 0.9.")
     ] = None,
     known_failures: KnownFailuresFile = None,
     junit: JunitFile = None,
@@ -116,6 +126,11 @@ def evaluate(
 
     if sum(map(bool, (model, agent, command))) > 1:
         raise ToolgymError("--model, --agent and --command each name the agent. Give one of them.")
+    for option, value in (("--model", model), ("--agent", agent), ("--command", command)):
+        if value is not None and not value.strip() and not any((model, agent, command)):
+            raise ToolgymError(f"{option} is empty. If it comes from a variable, see that the variable is set.")
+    if mix_versions and not resume:
+        raise ToolgymError("--mix-versions is for a run that is resumed. Add --resume, or leave it out.")
     if max_cost is not None and not 0 < max_cost < float("inf"):
         raise ToolgymError(f"--max-cost {max_cost:g} is not an amount above 0. Give dollars, such as 2.50.")
     options: dict[str, Any] = {

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Container
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,17 +15,17 @@ from msgspec.structs import replace
 
 from toolgym.agents.attempt import FatalAgentError
 from toolgym.agents.scripted import SCRIPTED
-from toolgym.agents.settings import resumed_settings
-from toolgym.cli import evaluate_cost, evaluate_server
+from toolgym.cli import evaluate_cost
 from toolgym.cli.common import print_json
+from toolgym.cli.evaluate_checks import as_config_fields, check_options, idle_options
 from toolgym.cli.evaluate_gate import Gate, check_same_origin, with_origin
+from toolgym.cli.evaluate_resume import check_same_agent, check_same_tools, resumed_config
 from toolgym.core.environment import Environment, Shared
 from toolgym.core.task import Suite
 from toolgym.errors import ToolgymError
 from toolgym.evaluation import runner
-from toolgym.evaluation.agent_version import agent_version
 from toolgym.evaluation.budget import Budget, check_can_limit
-from toolgym.evaluation.config import MAY_HOLD_SECRETS, RunConfig
+from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.plan import check_unchanged, make_plan
 from toolgym.evaluation.player import Player
 from toolgym.evaluation.store import RunReader, RunWriter, is_vacant
@@ -33,11 +34,8 @@ from toolgym.grading.grade import GRADING_VERSION
 from toolgym.loading.registry import DEFAULT_ENVIRONMENT
 from toolgym.report.progress import showing_progress
 from toolgym.report.terminal import console, print_summary, say
-from toolgym.system.secrets import HIDDEN, redacted
 
 RUNS = Path("runs")
-# On resuming. They decide whether a reply arrives, not what it says.
-_MAY_CHANGE = ("base_url", "record_model", "judge_base_url", "user_base_url", "retries")
 _REAL_MODEL = """To evaluate a real model:
   toolgym eval calendar-smoke --model ollama:NAME      # after: OLLAMA_CONTEXT_LENGTH=32768 ollama serve
   toolgym eval calendar-smoke --model anthropic:NAME   # or openai:, google:, openrouter: and others
@@ -62,17 +60,11 @@ class Job:
         if resume and not (self.out and names_agent):
             advice = "Give its path with --out. If it was stopped before its first episode, start it again."
             raise ToolgymError(f"There is no run to resume at {self.out or RUNS}. {advice}")
-        config = replace(RunConfig(DEFAULT_ENVIRONMENT), **evaluate_server.as_config_fields(self.given))
-        evaluate_server.check_options(config)
-        if config.settings and not (config.model or config.seats):
-            raise ToolgymError("--setting is for a model. Add --model PROVIDER:NAME, or leave it out.")
-        if config.intercept_google and not (config.command or config.mcp_server):
-            raise ToolgymError("--intercept-google is for a program. Add --command or --mcp-server, or leave it out.")
-        if names_agent:
-            return self._show([self._start(config, self.out)])
-        if config.base_url:
-            raise ToolgymError("--base-url needs a model. Add --model openai:NAME.")
+        config = replace(RunConfig(DEFAULT_ENVIRONMENT), **as_config_fields(self.given))
+        check_options(config)
+        return self._show([self._start(config, self.out)]) if names_agent else self._run_scripted(config)
 
+    def _run_scripted(self, config: RunConfig) -> list[Summary]:
         solved = any(task.solution for task in config.load_suite()[1].tasks)
         notes = console(stderr=self.as_json)
         warning = "No model or agent was given, so these are SCRIPTED agents, which say nothing about any model:"
@@ -91,6 +83,7 @@ class Job:
         environment, suite = config.load_suite()
         with closing(self._workers(config, environment)) as workers:
             info, tasks = make_plan(environment, suite, config)  # second, as it is slower than finding a bad key
+            self._note_idle_options(config, suite, {task.id for task in tasks})
             path = path or _new_path(config)
             store = RunWriter.create(path, with_origin(info, self.label), tasks)
             try:
@@ -104,35 +97,28 @@ class Job:
 
     def _resume(self, path: Path, mix_versions: bool) -> Summary:
         with RunReader(path) as run:
-            stored, tasks, graded_by = run.info.config, run.tasks(), run.info.grading_version
             check_same_origin(run, self.label)
-        given = evaluate_server.as_config_fields(self.given, stored)
-        for name, value in given.items():
-            was, as_stored = getattr(stored, name), redacted(value) if isinstance(value, str) else value
-            if name not in (*_MAY_CHANGE, "settings") and was not in (value, as_stored):
-                advice = "Leave that option out, or start a new run."
-                raise ToolgymError(f"{path} was begun with {name} {was!r}, not {value!r}. {advice}")
-        settings = resumed_settings(stored.settings, self.given.get("settings", {}), path)
-        config = replace(stored, **given | {"settings": settings})
-        if graded_by == 1 and config.system_prompt == "":  # release 1 played the earlier episodes with the default
-            config = replace(config, system_prompt=None)
-        if any(HIDDEN in (getattr(config, name) or "") for name in MAY_HOLD_SECRETS):
-            options = "--base-url, --record-model, --command or --mcp-server"
-            raise ToolgymError(f"{path} doesn't keep the credentials in its {options}. Give that option again.")
-        environment, suite = config.load_suite()
-        check_unchanged(environment, suite, tasks.values())
-        if not mix_versions:
-            _check_same_agent(path, config)
-            evaluate_server.check_same_tools(path, config, environment, suite)
-        if graded_by < GRADING_VERSION:
+            config = resumed_config(run, self.given)
+            environment, suite = config.load_suite()
+            check_unchanged(environment, suite, run.tasks().values())
+            self._note_idle_options(config, suite, run.tasks())
+            if not mix_versions:
+                check_same_agent(run, config)
+                check_same_tools(run, config, environment, suite)
+        if run.info.grading_version < GRADING_VERSION:
             advice = "`toolgym replay` lists the earlier episodes whose grades that changes."
             typer.echo(f"Some verdicts have been corrected since {path} was begun. {advice}", err=True)
         with closing(self._workers(config, environment)) as workers:
-            return self._complete(RunWriter(path), workers, config, environment, suite)
+            store = RunWriter(path)
+            if config.judge and not run.info.config.judge:
+                store.add_judge(config.judge, config.judge_base_url)
+            return self._complete(store, workers, config, environment, suite)
+
+    def _note_idle_options(self, config: RunConfig, suite: Suite, planned: Container[str]) -> None:
+        for note in idle_options(config, self.given, [task for task in suite.tasks if task.id in planned]):
+            say(console(stderr=True), note, "yellow")
 
     def _workers(self, config: RunConfig, environment: Environment) -> runner.Workers:
-        if config.record_model is not None and not config.command:
-            raise ToolgymError("--record-model is for a program. Add --command, or leave it out.")
         if self.max_cost:
             check_can_limit(config)
         concurrency = self.concurrency
@@ -149,7 +135,7 @@ class Job:
     def _complete(
         self, store: RunWriter, workers: runner.Workers, config: RunConfig, environment: Environment, suite: Suite
     ) -> Summary:
-        resume = f"toolgym eval --resume --out {shlex.quote(str(store.path))}"
+        resume = store.resume_command
         with store:
             budget = Budget(store, self.max_cost) if self.max_cost else None
             limit = f" --max-cost {budget.limit:g}" if budget else ""
@@ -188,19 +174,6 @@ class Job:
             if summary.errors == summary.episodes:
                 raise ToolgymError(f"Every episode ended in an error. {next(iter(summary.error_messages))}")
         return summaries
-
-
-def _check_same_agent(path: Path, config: RunConfig) -> None:
-    """Errors are played again, so only the other episodes could be mixed with an edited agent's."""
-    with RunReader(path) as run:
-        kept = [outcome.agent_version for outcome in run.outcomes() if outcome.error is None]
-        if len(kept) == len(run.plan()) or (current := agent_version(config)) is None:
-            return
-    if others := sum(version not in (current, None) for version in kept):
-        advice = "Start a new run, or add --mix-versions to go on with this one."
-        raise ToolgymError(f"The agent has been edited since it played {others:,} of the episodes in {path}. {advice}")
-    if None in kept:
-        say(console(stderr=True), f"{path} doesn't say which version of the agent began it. An edit would go unseen.")
 
 
 def _newest_run() -> Path | None:

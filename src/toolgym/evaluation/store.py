@@ -1,6 +1,7 @@
 """Keeps a run on disk, as one SQLite file that holds the plan first, and then one record for each planned episode."""
 
 import logging
+import shlex
 import sqlite3
 import threading
 import zlib
@@ -73,6 +74,10 @@ class RunReader:
 
     def close(self) -> None:
         self._db.close()
+
+    @property
+    def resume_command(self) -> str:
+        return f"toolgym eval --resume --out {shlex.quote(str(self.path))}"
 
     def tasks(self) -> dict[str, PlannedTask]:
         with self._explaining():
@@ -212,6 +217,12 @@ class RunWriter(RunReader):
                 _add_to_plan(self._db, [task] if trial == 1 else [], [(task.id, trial)])
                 numbered = replace(record, outcome=replace(record.outcome, trial=trial))
                 self._db.execute("INSERT INTO episodes VALUES (?, ?, ?, ?)", _row(numbered))
+
+    def add_judge(self, judge: str, base_url: str | None) -> None:
+        config = replace(self.info.config, judge=judge, judge_base_url=base_url and redacted(base_url))
+        self.info = replace(self.info, config=config)
+        with self._transaction():
+            self._db.execute("UPDATE run SET info = ?", (json.encode(self.info).decode(),))
 
     def discard(self, usages: Sequence[Usage]) -> None:
         """Keeps the cost of episodes that will leave no record."""
