@@ -77,7 +77,7 @@ class Diagnosis:
         return [
             *self._from_errors(min(trace.wrong_writes | idle, default=len(self._ending.steps))),
             *self._from_guesses(blamed),
-            *self._from_tools(suspects, planned.solution_writes),
+            *self._from_tools(suspects, planned),
             *self._from_targets(suspects, planned),
             *([Cause(lost_call.cause, None, lost_call.detail)] if lost_call else self._from_last_words()),
             *(Cause(fail.kind.value, fail.step, f"expected {fail.expected}; found {fail.found}") for fail in failures),
@@ -105,10 +105,13 @@ class Diagnosis:
             if step.landed and number in blamed:
                 yield Cause(WRONG_ORDER, number, f"{step.tool} used '{id}', which nothing had revealed")
 
-    def _from_tools(self, suspects: Set[int], solution_writes: Sequence[str]) -> Iterator[Cause]:
+    def _from_tools(self, suspects: Set[int], planned: PlannedTask) -> Iterator[Cause]:
         """Blames a tool that the solution doesn't use, if the job was left undone. Another route alone is no fault."""
-        unused = set(solution_writes) - {step.tool for step in self._steps}
-        undone = self._has(Kind.UNFINISHED) or (unused and self._has(*_WRONG))
+        solution_writes, writes = planned.solution_writes, [step for step in self._steps if step.writes]
+        unused = set(solution_writes) - {step.tool for step in writes}
+        # A wrong value in the very place that the solution writes to is a slip that any tool could make.
+        missed = set(planned.solution_targets).difference(*(targets_of(self._environment, step) for step in writes))
+        undone = self._has(Kind.UNFINISHED) or (unused and missed and self._has(*_WRONG))
         for number, step in self._ending.numbered_steps.items():
             if undone and solution_writes and number in suspects and step.writes and step.tool not in solution_writes:
                 detail = f"used {step.tool}, where one solution uses {' and '.join(solution_writes)}"

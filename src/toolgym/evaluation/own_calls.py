@@ -4,7 +4,7 @@ The episode saw only the server's requests, so grading and tracing name those. T
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence, Set
+from collections.abc import Collection, Iterator, Set
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -46,7 +46,7 @@ class OwnCallDiagnosis(Diagnosis):
     def _from_errors(self, first_doubtful_write: int) -> Iterator[Cause]:
         return iter(())  # a request that failed matters only if its call did
 
-    def _from_tools(self, suspects: Set[int], solution_writes: Sequence[str]) -> Iterator[Cause]:
+    def _from_tools(self, suspects: Set[int], planned: PlannedTask) -> Iterator[Cause]:
         return iter(())  # the server chose them
 
     def _from_failed_calls(self) -> Iterator[Cause]:
