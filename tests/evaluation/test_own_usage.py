@@ -111,6 +111,10 @@ def test_export_and_the_page_show_the_programs_own_conversation(evaluate, run, p
         evaluate(provider.url, says="abc")
     examples = [json.loads(line) for line in exported(run, ".jsonl").splitlines()]
     assert [[m["content"] for m in each["messages"]] for each in examples] == [[HOSTILE, *"aAbB"], [HOSTILE, *"AbBcC"]]
+    weights = [
+        {m["content"]: m.get("weight") for m in each["messages"] if m["role"] == "assistant"} for each in examples
+    ]
+    assert weights == [{"A": None, "B": None}, {"A": 0, "B": 0, "C": None}]
     assert examples[0]["tools"][0]["function"] == {
         "name": "own_tool",
         "description": "",

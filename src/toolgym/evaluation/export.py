@@ -51,15 +51,15 @@ def write_jsonl(run: RunReader, records: Iterable[Record], out: TextIO, *, with_
         offered = [tool for name, tool in tools.items() if names is None or name in names]
         extra = {"metadata": record.outcome} if with_metadata else {}
         own = [example for transcript in record.detail.transcripts for example in _own_examples(transcript)]
-        for messages, shown in own or [(list(record.detail.messages), offered)]:
-            while messages and messages[-1].role != "assistant":
+        for messages, shown in own or [(list(map(_chat_message, record.detail.messages)), offered)]:
+            while messages and messages[-1]["role"] != "assistant":
                 messages.pop()  # an example must end with what the model is to learn
             if messages:
-                example = {"messages": list(map(_chat_message, messages)), "tools": shown, **extra}
+                example = {"messages": messages, "tools": shown, **extra}
                 out.write(escape_in_json(json.encode(example).decode()) + "\n")
 
 
-def _own_examples(transcript: Transcript) -> Iterator[tuple[list[Message], list[dict[str, Any]]]]:
+def _own_examples(transcript: Transcript) -> Iterator[tuple[list[dict[str, Any]], list[dict[str, Any]]]]:
     """Yields a recorded conversation as its model saw it. That takes several, if the program trimmed its history."""
     tools = [
         {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": Raw(t.schema)}}
@@ -68,7 +68,16 @@ def _own_examples(transcript: Transcript) -> Iterator[tuple[list[Message], list[
     seen = [transcript.as_sent(exchange) for exchange in transcript.exchanges if not exchange.is_cut_short]
     for messages, following in pairwise([*seen, []]):
         if following[: len(messages)] != messages:
-            yield messages, tools
+            yield _weighted(messages, seen), tools
+
+
+def _weighted(messages: list[Message], seen: list[list[Message]]) -> list[dict[str, Any]]:
+    """Gives no weight to a reply that has lost its context. "Deleted." with its calls trimmed away teaches a lie."""
+    in_context = {len(earlier) - 1 for earlier in seen if messages[: len(earlier)] == earlier}
+    return [
+        _chat_message(message) | ({"weight": 0} if message.role == "assistant" and place not in in_context else {})
+        for place, message in enumerate(messages)
+    ]
 
 
 def write_csv(run: RunReader, records: Iterable[Record], out: TextIO) -> None:
