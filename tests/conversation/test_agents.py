@@ -120,7 +120,7 @@ def test_the_proof_holds_for_the_examples():
         ("Actually, make it Monday at 10.", CHANGE_OF_MIND),
     ],
 )
-def test_a_model_words_the_user_and_replay_needs_neither(tmp_path, wording, heard):
+def test_a_model_words_the_user_and_replay_needs_neither(tmp_path, page, wording, heard):
     with mock_provider(talker) as model, mock_provider(lambda _: wording) as user:
         voice = ["--user-model", "openai:user", "--user-base-url", f"{user.url}/v1"]
         summary = cli_json("eval", TASKS, "--task", "changed-mind", *model.flags, *voice, "--out", tmp_path / "run.db")
@@ -128,4 +128,7 @@ def test_a_model_words_the_user_and_replay_needs_neither(tmp_path, wording, hear
     assert ("user", heard) in spoken(record_of(tmp_path / "run.db", "changed-mind"))
     [asked] = user.turns
     assert "2027" not in asked.prompt  # it sees neither the checks nor the calendar
+    page.goto(f"{page_of(tmp_path / 'run.db')}#task=changed-mind&trial=1")
+    expect(page.locator("#talk .by-user .text")).to_have_text(heard)
+    expect(page.locator("#gist")).to_contain_text("Apart from the agent's: 1 model reply")
     assert cli_json("replay", tmp_path / "run.db")["divergences"] == []

@@ -122,6 +122,7 @@ class Attempt:
     usage: Usage = field(default_factory=Usage)
     lost_call: LostCall | None = None
     transcripts: list[Transcript] = field(default_factory=list)  # of a program's own model calls
+    heard: tuple[str, ...] = ()  # the user's answers, if a model worded them
     keys: set[str] = field(default_factory=set)  # that those calls carried, to be kept out of the record
     steps_taken: Callable[[], int] = lambda: 0
     task_id: str = ""

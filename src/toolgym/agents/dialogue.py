@@ -42,6 +42,11 @@ class Dialogue:
             prompt = _prompt_so_far(first_prompt, self._messages[1:])
             attempt.seat = replace(attempt.seat, prompt=prompt, request=latest["content"], history=history)
 
+    @property
+    def heard(self) -> tuple[str, ...]:
+        """Lists the user's answers, in the words that the agent got."""
+        return tuple(message["content"] for message in self._messages[1:] if message["role"] == "user")
+
     def _say(self, text: str) -> str | None:
         self._has_unanswered, text = False, _storable(text)
         message = self._inner.say(text)

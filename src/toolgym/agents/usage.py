@@ -14,7 +14,7 @@ class ModelCall(Struct, frozen=True, omit_defaults=True):
     cache_read_tokens: int = 0  # these two are among the input tokens
     cache_write_tokens: int = 0
     reasoning_tokens: int = 0  # among the output tokens
-    aside: bool = False  # no seat's turn, but a question to the judge or a test of the server
+    aside: bool = False  # no seat's turn, but a question to the judge or the user's model, or a test of the server
     own: bool = False  # made by the user's own program or function
 
 
@@ -36,6 +36,10 @@ class Usage(Struct):
     def seat_tokens(self) -> int:
         """Counts what `--max-tokens` limits. A test of the server is not the agent's doing."""
         return sum(call.input_tokens + call.output_tokens for call in self.calls if not call.aside)
+
+    @property
+    def aside_seconds(self) -> float:
+        return sum(call.seconds for call in self.calls if call.aside)
 
     @property
     def has_own_calls(self) -> bool:

@@ -2,18 +2,16 @@
 
 import logging
 import math
-import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from itertools import count
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from toolgym.agents import remedies
-from toolgym.agents.attempt import Agent, AgentError, Attempt, CutOff, FatalAgentError, Timer
+from toolgym.agents.attempt import Agent, Attempt, CutOff, FatalAgentError, Timer
 from toolgym.agents.dialogue import Dialogue, Voice
 from toolgym.agents.in_words import in_words
 from toolgym.agents.python_agent import PythonAgent
@@ -21,14 +19,15 @@ from toolgym.agents.scripted import SCRIPTED
 from toolgym.agents.usage import Usage
 from toolgym.agents.voice import reworded
 from toolgym.core.episode import Episode
-from toolgym.core.seat import CallArguments, Seat
-from toolgym.core.task import Colleague, Script
+from toolgym.core.seat import Seat
+from toolgym.core.task import Script
 from toolgym.errors import ToolgymError, clip, unknown
 from toolgym.evaluation.agent_version import agent_version
 from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.judge import JudgedReplies
 from toolgym.evaluation.recording import make_record
 from toolgym.evaluation.records import PlannedTask, Record, Stop
+from toolgym.evaluation.seats import LockedSeat, colleague_script
 from toolgym.system.secrets import redacted
 
 if TYPE_CHECKING:
@@ -36,8 +35,6 @@ if TYPE_CHECKING:
     from toolgym.agents.own_tools import OwnTools
 
 logger = logging.getLogger(__name__)
-
-_MOST_COLLEAGUE_CALLS = 1_000
 
 
 class Player:
@@ -102,7 +99,7 @@ class Player:
         self._episodes.add(episode)
         timer = Timer(math.inf)
         replies = JudgedReplies(episode, judge, timer)
-        locked = _LockedSeat(episode, replies.seat)
+        locked = LockedSeat(episode, replies.seat)
         served = episode_end.enter_context(self._own_tools.serving(episode, locked.lock)) if self._own_tools else None
         began = time.monotonic()  # a server's start is not the agent's time
         timer.deadline = began + config.max_seconds
@@ -113,7 +110,8 @@ class Player:
         attempt.steps_taken = lambda: len(episode.steps)
         for number, colleague in enumerate(task.colleagues, start=2):
             if number in self._seat_agents:
-                seats[colleague.user] = self._seat_script(number, episode, colleague, attempt, locked)
+                agent, seat = self._seat_agents[number], episode.seat(colleague)
+                seats[colleague.user] = colleague_script(agent, seat, attempt, locked)
 
         stop: Stop = "finished"
         error = None
@@ -134,7 +132,8 @@ class Player:
             stop = "steps"
         log = served.relay.close() if served else None
         locked.cut_off()
-        seconds = time.monotonic() - began
+        seconds = max(0, time.monotonic() - began - usage.aside_seconds)
+        attempt.heard = dialogue.heard if self._user else ()
         record = make_record(episode, planned, trial, attempt, stop, error, seconds, config.credentials, version, log)
         return replies.explained(record)
 
@@ -175,26 +174,7 @@ class Player:
             seat = replace(seat, prompt="\n\n".join(filter(None, (config.system_prompt, self._example, seat.prompt))))
         return seat
 
-    def _seat_script(
-        self, number: int, episode: Episode, colleague: Colleague, lead: Attempt, locked: "_LockedSeat"
-    ) -> Script:
-        agent = self._seat_agents[number]
-        attempt = Attempt(_bounded(episode.seat(colleague)), lead.timer, usage=lead.usage)
-        turn = (lambda _: agent(attempt)) if isinstance(agent, PythonAgent) else agent.conversation(attempt).react
-
-        def script(seat: Seat) -> None:
-            try:
-                turn(seat)
-            except FatalAgentError as error:
-                locked.fatal = error
-            except AgentError as error:
-                raise ToolgymError(str(error)) from None
-            except CutOff as cut:
-                raise ToolgymError(f"it ran out of {cut.limit}") from None
-
-        return script
-
-    def _voice(self, usage: Usage, timer: Timer, locked: "_LockedSeat") -> Voice | None:
+    def _voice(self, usage: Usage, timer: Timer, locked: LockedSeat) -> Voice | None:
         if (ask := self._user) is None:
             return None
 
@@ -224,37 +204,3 @@ class Player:
         instructions = SYSTEM_PROMPT if config.system_prompt is None else config.system_prompt
         prompt = "\n\n".join(filter(None, (instructions, self._example)))
         return ModelAgent(spec, config.url_of(spec), prompt, settings | config.settings_of(spec), config.retries)
-
-
-def _bounded(seat: Seat) -> Seat:
-    """Limits a colleague's calls, which are stored but don't count as steps."""
-    calls = count(1)
-
-    def call(name: str, arguments: CallArguments) -> Any:
-        if next(calls) > _MOST_COLLEAGUE_CALLS:
-            raise CutOff("steps")
-        return seat.call(name, arguments)
-
-    return replace(seat, call=call)
-
-
-class _LockedSeat:
-    """Makes the episode's first seat safe for an agent that calls from several threads or outlives its time."""
-
-    def __init__(self, episode: Episode, seat: Seat) -> None:
-        self._episode, self._inner, self.lock = episode, seat, threading.RLock()
-        self.seat = replace(self._inner, call=self._call, say=self._say)
-        self.fatal: FatalAgentError | None = None
-
-    def cut_off(self) -> None:
-        """Ends the episode, if the agent hasn't."""
-        with self.lock:
-            self._episode.finish(None)
-
-    def _say(self, text: str) -> str | None:
-        with self.lock:
-            return self._inner.say(text)
-
-    def _call(self, name: str, arguments: CallArguments) -> Any:
-        with self.lock:
-            return self._inner.call(name, arguments)

@@ -69,7 +69,13 @@ def make_record(
     offered = None if episode.selection is None else tuple(episode.tools_of(episode.start.user))
     trajectory = replace(episode.trajectory(), grade=verdict) if error else episode.trajectory()
     detail = Detail(
-        trajectory, list(attempt.messages), episode.view(), offered, changes, transcripts=tuple(attempt.transcripts)
+        trajectory,
+        list(attempt.messages),
+        episode.view(),
+        offered,
+        changes,
+        transcripts=tuple(attempt.transcripts),
+        heard=attempt.heard,
     )
     record = with_call_log(Record(outcome, detail), call_log) if call_log else Record(outcome, detail)
     return without_keys(record, task.prompt, [*keys, *attempt.keys])

@@ -11,6 +11,7 @@ from toolgym.evaluation.config import RunConfig
 from toolgym.grading.trajectory import Kind, Trajectory
 
 Stop = Literal["finished", "steps", "time", "tokens", "context", "error"]
+Lack = Literal["tools", "judge"]  # what a task needs, and a run doesn't have
 Status = Literal["right", "wrong", "missing", "unasked"]
 
 
@@ -29,6 +30,7 @@ class RunInfo(Struct, frozen=True):
     commit: str | None = None  # of the git repository in which the run was begun
     uncommitted_changes: bool = False
     left_out_for_judge: int = 0  # of `left_out`: tasks that expect a refusal, from an agent whose words nobody reads
+    left_out_tasks: dict[str, Lack] = {}  # by id. Release 1 only counted them
 
 
 class PlannedTask(Struct, frozen=True):
@@ -100,6 +102,7 @@ class Detail(Struct, frozen=True):
     changes: tuple[Change, ...] = ()
     transcripts: tuple[Transcript, ...] = ()  # of a program's own model calls, if they were recorded
     call_log: CallLog | None = None  # with --mcp-server. Every step's number in the record is then one of its calls
+    heard: tuple[str, ...] = ()  # with --user-model: each of the user's answers. The steps keep the scripted words
 
 
 class Record(Struct, frozen=True):

@@ -28,6 +28,7 @@ class Spending(Struct, frozen=True):
     cache_write_tokens: int | None
     reasoning_tokens: int | None
     silent_episodes: int = 0  # that a user's own agent got through with no word of a model call
+    aside_tokens: int = 0  # in and out, of the judge, the user's model and tests of the server
 
 
 class Timing(Struct, frozen=True):
@@ -66,6 +67,7 @@ def spending_of(run: RunReader, outcomes: Sequence[Outcome]) -> Spending:
         cache_write_tokens=sum(call.cache_write_tokens for call in calls) if is_itemized else None,
         reasoning_tokens=sum(call.reasoning_tokens for call in calls) if is_itemized else None,
         silent_episodes=_count_silent(run.info.config, outcomes),
+        aside_tokens=sum(call.input_tokens + call.output_tokens for call in calls if call.aside),
     )
 
 

@@ -52,7 +52,7 @@ def forecast(estimate: Estimate, *, has_other_models: bool) -> str:
     return (
         f"{opening} with prompt caching, or {dollars(estimate.uncached_usd)} without. That is the list price of "
         f"{basis}, at {BYTES_A_TOKEN} bytes a token. A model that thinks or makes more calls costs more"
-        f"{', and other seats and the judge are extra' if has_other_models else ''}."
+        f"{', and the other models are extra' if has_other_models else ''}."
     )
 
 
@@ -83,7 +83,8 @@ def _tokens(summary: Summary) -> str:
     )
     reasoning = _among({"of reasoning": spending.reasoning_tokens})
     at_least = "at least " if spending.uncounted_calls or spending.silent_episodes else ""
-    return f"{at_least}{summary.input_tokens:,} in{cached}, {summary.output_tokens:,} out{reasoning}."
+    aside = f" {spending.aside_tokens:,} of them were not the agent's." if spending.aside_tokens else ""
+    return f"{at_least}{summary.input_tokens:,} in{cached}, {summary.output_tokens:,} out{reasoning}.{aside}"
 
 
 def _among(counts: dict[str, int | None]) -> str:

@@ -1,7 +1,7 @@
 // Draws one episode: what was asked against what changed, the state, the causes and the calls.
 const LIMITS = { steps: "steps", time: "time", tokens: "tokens", context: "the model's context" };
 const CLAIM_READERS = {
-  nobody: "Claim not read. Only a model can tell whether free text claims success. Give eval --judge to have one read it.",
+  nobody: "Claim not read. Only a model can tell whether free text claims success. That takes a --judge that answers yes or no.",
   judge: "A judge, which is a model, read this to decide whether it claims success.",
   form: "A judge, which is a model, filled in the outcome and any answer from these words. It saw only them and the request.",
 };
@@ -25,7 +25,7 @@ function drawEpisode(row, prompt, { outcome, detail }) {
   const view = isIdle ? softly("Nothing changed.") : drawView(detail.view);
   return [
     drawGist(row, outcome, steps),
-    el("div", { className: "lead" }, lead, section("request", "The prompt", el("div", { className: "text prompt" }, prompt), drawTalk(row, steps))),
+    el("div", { className: "lead" }, lead, section("request", "The prompt", el("div", { className: "text prompt" }, prompt), drawTalk(row, steps, detail.heard))),
     !view.hidden && section("view", "The state, before and after", view),
     outcome.causes.length > 0 && section("causes", "Why it failed, earliest cause first", el("ol", {}, outcome.causes.map((cause) => drawCause(row, cause)))),
     section("steps", "Its calls", drawRequests(detail, 0),
@@ -58,6 +58,13 @@ function drawGist(row, outcome, steps) {
 
 // A run that release 1 stored counts its model's calls, but doesn't list them.
 function describeUsage({ model_calls: count, calls }) {
+  const asides = calls.filter((call) => call.aside);
+  const own = describeReplies(count - asides.length, calls.filter((call) => !call.aside));
+  const others = asides.length > 0 && `Apart from the agent's: ${describeReplies(asides.length, asides)}`;
+  return [own, others].filter(Boolean).join(" ");
+}
+
+function describeReplies(count, calls) {
   if (!count) return null;
   const total = (field) => calls.reduce((sum, call) => sum + call[field], 0);
   const replies = `${count} model ${count === 1 ? "reply" : "replies"}`;

@@ -11,11 +11,12 @@ function saidIn(step) {
 }
 
 // Where the user never answered, the agent's last words are all that was said, and they have their own section.
-function drawTalk(row, steps) {
+function drawTalk(row, steps, heard) {
   if (!steps.some((step) => isTalk(step) && step.result.reply)) return null;
   const line = (kind, speaker, text) => el("div", { className: `said ${kind}` }, el("div", { className: "soft" }, speaker), el("div", { className: "text" }, text));
+  const worded = [...heard];
   return section("talk", "What was said next", steps.flatMap((step, index) => isTalk(step) && [
     line("by-agent", ["The agent, at ", stepLink(row, index + 1)], saidIn(step)),
-    Boolean(step.result.reply) && line("by-user", "The user", step.result.reply),
+    Boolean(step.result.reply) && line("by-user", "The user", worded.shift() ?? step.result.reply),
   ]));
 }
