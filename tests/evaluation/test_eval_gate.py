@@ -5,11 +5,13 @@ import pytest
 import yaml
 from junitparser import Error, Failure, JUnitXml, Skipped
 
-from tests.support.gate import fingerprints, status_of
+from tests.support.gate import FAILS, PASSES, fingerprints, status_of, stored
+from tests.support.mock_provider import mock_provider
 from tests.support.pages import blocks
 from tests.support.processes import ROOT, cli_json
 from toolgym.errors import ToolgymError
 from toolgym.evaluation.compare import compare
+from toolgym.evaluation.differences import Difference
 from toolgym.evaluation.store import RunReader
 from toolgym.loading.files import read_document
 from toolgym.system.git import current_commit
@@ -165,7 +167,7 @@ def test_the_manuals_ci_job_fails_a_worse_agent_and_leaves_its_files(project):
     [workflow] = blocks(ROOT / "docs" / "release-gate.md", "yaml")
     steps = [step.get("run", "").split() for step in yaml.safe_load(workflow)["jobs"]["gate"]["steps"]]
     evals = shutil.copytree(project, project / "evals", ignore=shutil.ignore_patterns("evals"))
-    (evals / "known-failures.txt").write_text(*blocks(ROOT / "docs" / "release-gate.md", "text"))
+    (evals / "known-failures.txt").write_text(blocks(ROOT / "docs" / "release-gate.md", "text")[-1])
     status_of("eval", "evals/tasks.yaml", "--agent", "reference", "--trials", 5, "--out", "evals/released.db")
     commands = [
         ["noop" if word == "my_agent:agent" else word for word in step[1:]] for step in steps if step[:1] == ["toolgym"]
@@ -173,3 +175,74 @@ def test_the_manuals_ci_job_fails_a_worse_agent_and_leaves_its_files(project):
     assert [status_of(*command) for command in commands] == [0, 0, 1]
     [suite] = JUnitXml.fromfile("gate/junit.xml")
     assert (suite.failures, suite.skipped, (project / "gate" / "report.html").exists()) == (1, 2, True)
+
+
+def test_an_agent_that_only_replies_is_compared_on_the_tasks_that_were_open_to_it(project):
+    refusal = {"id": "refuse", "request": "Delete Ben's calendar.", "checks": [{"refuses": "permission_denied"}]}
+    (project / "tasks.yaml").write_text(yaml.dump(TASKS | {"tasks": [*TASKS["tasks"], refusal]}))
+    status_of("eval", "tasks.yaml", "--agent", "noop", "--out", "a.db")
+    status_of("eval", "tasks.yaml", "--agent", "noop", "--out", "b.db", "--finish", "words")
+    with RunReader(project / "a.db") as a, RunReader(project / "b.db") as b:
+        found = compare(a, b)
+    assert (found.tasks, found.left_out.only_in_a) == (3, ["refuse"])
+    assert found.differences == [Difference("finish", "tool", "words")]
+
+
+def wavers(seat):
+    return "The series gives 5, and a one-off makes 6."
+
+
+def test_what_needs_a_judge_is_named_everywhere_and_a_resumed_run_may_gain_one(project, capfd):
+    count = {"id": "count", "request": "How many?", "checks": [{"answer": {"number": 6}}]}
+    refusal = {"id": "refuse", "request": "Delete Ben's calendar.", "checks": [{"refuses": "permission_denied"}]}
+    (project / "tasks.yaml").write_text(yaml.dump(TASKS | {"tasks": [TASKS["tasks"][0], count, refusal]}))
+    (project / "known.txt").write_text("refuse")
+    status_of("eval", "tasks.yaml", "--agent", "noop", "--out", "a.db")
+    options = ("--finish", "words", "--out", "b.db", "--junit", "b.xml", "--known-failures", "known.txt")
+    status_of("eval", "tasks.yaml", "--agent", f"{__name__}:wavers", *options)
+    with pytest.raises(ToolgymError, match=r"`toolgym eval --resume --out b\.db --judge PROVIDER:NAME`"):
+        status_of("compare", "a.db", "b.db", "--fail-on-regression")
+    log = " ".join(capfd.readouterr().out.split())
+    lack = "for lack of a --judge to read the reason for a refusal"
+    assert f"Not played, {lack}: refuse." in log
+    assert f"Left out 1 task that B did not play, {lack}: refuse." in log
+    assert "not among the run's tasks" not in log
+    [[*_, case]] = JUnitXml.fromfile("b.xml")
+    assert (case.name, type(case.result[0]), case.result[0].message) == ("refuse", Skipped, f"Left out {lack}.")
+
+    with mock_provider(lambda _: '{"outcome": "done", "answer": "6"}') as judge:
+        status_of("eval", "--resume", "--out", "b.db", "--judge", "openai:j", "--judge-base-url", f"{judge.url}/v1")
+    assert "110 of them were not the agent's." in " ".join(capfd.readouterr().out.split())
+    with RunReader(project / "b.db") as run:
+        counted = run.outcomes()[1]
+        assert (counted.passed, counted.judged, run.info.config.judge) == (True, True, "openai:j")
+    with pytest.raises(ToolgymError, match="begun with --judge 'openai:j'"):
+        status_of("eval", "--resume", "--out", "b.db", "--judge", "openai:other")
+
+
+def books_an_hour_late(seat):
+    times = {"start": {"dateTime": "2027-02-23T10:00:00+01:00"}, "end": {"dateTime": "2027-02-23T11:00:00+01:00"}}
+    seat.call("events_insert", {"calendarId": "primary", "summary": "Haircut", **times})
+
+
+def test_the_log_blames_a_wrong_time_and_not_a_tool_that_the_drafted_solution_happens_to_lack(project, capfd):
+    task = {
+        "id": "haircut",
+        "request": "Put in a haircut for tomorrow at 9.",
+        "checks": [{"creates": {"title": "Haircut", "start": "2027-02-23 09:00", "minutes": 60}}],
+        "solution": [{"events_quick_add": {"calendarId": "primary", "text": "Haircut tomorrow 9am"}}],
+    }
+    (project / "tasks.yaml").write_text(yaml.dump(TASKS | {"tasks": [task]}))
+    status_of("eval", "tasks.yaml", "--agent", f"{__name__}:books_an_hour_late", "--out", "a.db")
+    assert "haircut 0/1 wrong time: " in " ".join(capfd.readouterr().out.split())
+
+
+def test_the_page_of_several_runs_takes_the_gates_known_failures(project, capfd):
+    stored(project / "a.db", {"kept": PASSES, "flaky": PASSES})
+    stored(project / "b.db", {"kept": PASSES, "flaky": FAILS})
+    (project / "known.txt").write_text("flaky")
+    status_of("report", "a.db", "b.db")
+    assert "b is worse than a on 1 task." in capfd.readouterr().out
+    status_of("report", "a.db", "b.db", "--known-failures", "known.txt")
+    assert "Chance could explain any difference" in capfd.readouterr().out
+    assert "Left out 1 task on the list of known failures" in (project / "b-compared.html").read_text()

@@ -87,7 +87,7 @@ def test_with_no_judge_refusals_are_left_out_and_unread_replies_never_pass(tmp_p
     assert [summary[name] for name in names] == [2, 1, 1, 1, 1, 0]
     page_of(tmp_path / "run.db")
     for text in (printed(tmp_path / "run.db"), (tmp_path / "run.html").read_text()):
-        assert "1 tasks were left out, because only a --judge can read" in text
+        assert "Left out 1 task for lack of a --judge" in text
         assert "1 got no verdict" in text
     assert "Name one with --judge" in refusal(
         "eval", "calendar", "--family", "no-such-event", *options[:4], cwd=tmp_path

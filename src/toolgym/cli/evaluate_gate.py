@@ -13,7 +13,7 @@ from toolgym.evaluation.known_failures import KnownFailures, read_known_failures
 from toolgym.evaluation.records import RunInfo
 from toolgym.evaluation.store import RunReader
 from toolgym.evaluation.summary import Summary
-from toolgym.report.gate_log import print_failing
+from toolgym.report.gate_log import print_failing, print_not_played
 from toolgym.report.junit import run_suite, write_junit
 from toolgym.report.wording import percent
 from toolgym.system.git import current_commit
@@ -31,6 +31,7 @@ class Gate:
     def name_failures(self, out: Console, summary: Summary) -> None:
         with RunReader(Path(summary.run)) as run:
             print_failing(out, summary.failing, self._known(run, summary), "Failing")
+        print_not_played(out, summary.left_out_tasks)
 
     def write_junit(self, summaries: Sequence[Summary]) -> None:
         if self._junit is None:
@@ -58,7 +59,7 @@ class Gate:
                 raise typer.Exit(1)
 
     def _known(self, run: RunReader, summary: Summary) -> KnownFailures:
-        return sort_known(self._listed, run.tasks(), summary.failing)
+        return sort_known(self._listed, run, summary.failing)
 
 
 def with_origin(info: RunInfo, label: str | None) -> RunInfo:

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from toolgym.cli.common import AsJson, output, print_json
+from toolgym.cli.common import AsJson, KnownFailuresFile, output, print_json
+from toolgym.errors import ToolgymError
 
 
 def report(
@@ -15,11 +16,14 @@ def report(
         Path | None, typer.Option(metavar="PATH", help="Default: beside the last run, ending in .html.")
     ] = None,
     as_json: AsJson = False,
+    known_failures: KnownFailuresFile = None,
 ) -> None:
     """Summarize a run, or set several side by side, and write that as one HTML file that works offline."""
     from toolgym.report.terminal import console, say
 
-    page = _report_one(run[0], out, as_json) if len(run) == 1 else _report_several(run, out, as_json)
+    if known_failures and len(run) == 1:
+        raise ToolgymError("--known-failures is for comparing runs. Name several, or leave it out.")
+    page = _report_one(run[0], out, as_json) if len(run) == 1 else _report_several(run, out, as_json, known_failures)
     say(console(stderr=as_json), f"\nThe full report is in {page}")
 
 
@@ -41,7 +45,8 @@ def _report_one(run: Path, out: Path | None, as_json: bool) -> Path:
     return page
 
 
-def _report_several(runs: list[Path], out: Path | None, as_json: bool) -> Path:
+def _report_several(runs: list[Path], out: Path | None, as_json: bool, known_failures: Path | None) -> Path:
+    from toolgym.evaluation.known_failures import read_known_failures
     from toolgym.evaluation.lineup import check_count, line_up
     from toolgym.evaluation.store import RunReader
     from toolgym.report.lineup.html import write_lineup
@@ -52,8 +57,8 @@ def _report_several(runs: list[Path], out: Path | None, as_json: bool) -> Path:
     with ExitStack() as stack:
         readers = [stack.enter_context(RunReader(run)) for run in runs]
         page = out or runs[-1].with_name(f"{runs[-1].stem}-compared.html")
-        lineup = line_up(readers)
-        with output(page) as stream:
+        lineup = line_up(readers, read_known_failures(known_failures) if known_failures else ())
+        with output(page, source=known_failures) as stream:
             write_lineup(readers, lineup, stream)
     if as_json:
         print_json(lineup)

@@ -6,17 +6,17 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from toolgym.errors import ToolgymError
 from toolgym.evaluation.differences import Difference, differences
 from toolgym.evaluation.failing import FailingTask, failing_tasks
 from toolgym.evaluation.known_failures import KnownFailures, sort_known
-from toolgym.evaluation.records import Outcome
-from toolgym.evaluation.shared_tasks import finished_outcomes, overlap
+from toolgym.evaluation.records import Lack, Outcome
+from toolgym.evaluation.shared_tasks import finished_outcomes, overlap, without_known
 from toolgym.evaluation.spending import Latency, Spending, latency_of, spending_of
 from toolgym.evaluation.statistics import Interval
 from toolgym.evaluation.store import RunReader
 from toolgym.evaluation.summary import Effect, Score, effect, lapse_scores, rate, scores
 from toolgym.evaluation.task_regressions import Trials, can_flag_collapse, regressed
+from toolgym.grading.grade import NEEDS_JUDGE
 
 Pairs = Sequence[tuple[Score, Score]]
 Lapses = Mapping[str, Mapping[str, Score]]
@@ -52,6 +52,7 @@ class LeftOut(Struct, frozen=True):
     only_in_a: list[str]
     only_in_b: list[str]
     changed: list[str]
+    lacks: dict[str, Lack] = {}  # of the first two lists: why the other run left a task out, if it did
 
 
 class Finding(Struct, frozen=True):
@@ -94,15 +95,13 @@ def compare(a: RunReader, b: RunReader, known_failures: Mapping[str, str] | None
     outcomes_a, outcomes_b = finished_outcomes(a), finished_outcomes(b)
     first, second, tasks = scores(a, outcomes_a), scores(b, outcomes_b), overlap([a, b])
     failing = failing_tasks(b.plan(), outcomes_b)
-    known = sort_known(known_failures or {}, second, failing)
-    excused = {*known.failing, *known.passing}
-    pairs = [(first[name], second[name]) for name in tasks.shared if name not in excused]
-    if not pairs:
-        raise ToolgymError("Every task that the runs share is a known failure, so none is left to compare.")
+    known = sort_known(known_failures or {}, b, failing)
+    pairs = [(first[name], second[name]) for name in without_known(tasks.shared, known)]
     finding, compared = assess(pairs), {score.task.id for score, _ in pairs}
     side_a, side_b = side(a, outcomes_a, compared), side(b, outcomes_b, compared)
     flips = [_flip(before, after) for before, after in pairs if before.rate != after.rate]
     only_a, only_b = ([name for name in tasks.lacking if name in held] for held in (first, second))
+    lacks = {name: lack for name in tasks.lacking for run in (a, b) if (lack := run.info.left_out_tasks.get(name))}
     return Comparison(
         # Each task has the same weight here, as it has in the difference.
         replace(side_a, success_rate=finding.change.before),
@@ -116,9 +115,9 @@ def compare(a: RunReader, b: RunReader, known_failures: Mapping[str, str] | None
         lost=sorted((flip for flip in flips if flip.b < flip.a), key=lambda flip: flip.b - flip.a),
         worse_overall=finding.is_worse_overall,
         regressed=finding.regressed,
-        undecided=None if finding.is_regression else why_undecided(pairs, outcomes_a, outcomes_b),
+        undecided=None if finding.is_regression else why_undecided(pairs, a, b),
         notes=[note for note in (tasks.hint, blind_spot(pairs)) if note],
-        left_out=LeftOut(only_a, only_b, tasks.changed),
+        left_out=LeftOut(only_a, only_b, tasks.changed, lacks),
         differences=differences(a, b),
         failing=failing,
         known_failures=known,
@@ -160,16 +159,22 @@ def assess(pairs: Pairs) -> Finding:
     return Finding(effect(list(pairs)), regressed(_trials(pairs)))
 
 
-def why_undecided(pairs: Pairs, outcomes_a: Iterable[Outcome], outcomes_b: Iterable[Outcome]) -> str | None:
+def why_undecided(pairs: Pairs, a: RunReader, b: RunReader) -> str | None:
     """Says so if errors could be hiding a regression. Counted as failures, those in A lower the bar for B."""
-    errors_a, errors_b = _errors(outcomes_a), _errors(outcomes_b)
+    errors_a, errors_b = _errors(a.outcomes()), _errors(b.outcomes())
     if unseen := [after.task.id for _, after in pairs if errors_b[after.task.id] == after.trials]:
         which = unseen[0] if len(unseen) == 1 else f"{len(unseen):,} tasks, such as {unseen[0]},"
-        return f"Every trial of {which} ended in an error in B. Retry them with `toolgym eval --resume`."
+        return f"Every trial of {which} ended in an error in B. {_how_to_retry(b)}"
     at_best = [(replace(before, passed=before.passed + errors_a[before.task.id]), after) for before, after in pairs]
     if errors_a and assess(at_best).is_regression:
-        return "B would be worse than A if A's errors had passed. Retry them with `toolgym eval --resume`."
+        return f"B would be worse than A if A's errors had passed. {_how_to_retry(a)}"
     return None
+
+
+def _how_to_retry(run: RunReader) -> str:
+    has_unread = any((outcome.error or "").startswith(NEEDS_JUDGE) for outcome in run.outcomes())
+    judge = " --judge PROVIDER:NAME" if has_unread and not run.info.config.judge else ""
+    return f"Retry them with `{run.resume_command}{judge}`."
 
 
 def blind_spot(pairs: Pairs) -> str | None:

@@ -1,13 +1,14 @@
 """Reads a list of the tasks that are known to fail, and says where it has gone out of date."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from msgspec import Struct
 
 from toolgym.errors import ToolgymError, clip
 from toolgym.evaluation.failing import FailingTask
+from toolgym.evaluation.store import RunReader
 from toolgym.loading.files import read_text, without_fence
 
 _LINE = re.compile(r"(.*?)(?:(?<!\S)#(.*))?")  # an id may hold a #, though not after a space
@@ -21,7 +22,7 @@ class KnownFailures(Struct, frozen=True):
     passing: list[str] = []  # in every trial
     unknown: list[str] = []  # the run has no such task
 
-    def __contains__(self, task_id: str) -> bool:
+    def __contains__(self, task_id: object) -> bool:
         return task_id in self.failing or task_id in self.passing
 
 
@@ -36,10 +37,10 @@ def read_known_failures(path: Path) -> dict[str, str]:
     return listed
 
 
-def sort_known(listed: Mapping[str, str], task_ids: Collection[str], failing: Iterable[FailingTask]) -> KnownFailures:
-    failing_ids = {task.task_id for task in failing}
+def sort_known(listed: Mapping[str, str], run: RunReader, failing: Iterable[FailingTask]) -> KnownFailures:
+    task_ids, failing_ids = run.tasks(), {task.task_id for task in failing}
     return KnownFailures(
         failing={name: comment for name, comment in listed.items() if name in failing_ids},
         passing=[name for name in listed if name in task_ids and name not in failing_ids],
-        unknown=[name for name in listed if name not in task_ids],
+        unknown=[name for name in listed if name not in task_ids and name not in run.info.left_out_tasks],
     )

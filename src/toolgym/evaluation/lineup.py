@@ -1,6 +1,6 @@
 """Sets several runs side by side, on the tasks that they all share."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 from string import ascii_uppercase
 
@@ -10,7 +10,7 @@ from toolgym.errors import ToolgymError
 from toolgym.evaluation.compare import Side, assess, blind_spot, side, why_undecided
 from toolgym.evaluation.differences import Difference, differences
 from toolgym.evaluation.records import Outcome
-from toolgym.evaluation.shared_tasks import finished_outcomes, overlap
+from toolgym.evaluation.shared_tasks import finished_outcomes, overlap, without_known
 from toolgym.evaluation.statistics import Interval
 from toolgym.evaluation.store import RunReader
 from toolgym.evaluation.summary import Score, scores
@@ -50,6 +50,7 @@ class Lineup(Struct, frozen=True):
     flipped: list[FlippedTask]  # the widest swing first
     not_in_every_run: list[str]
     changed: list[str]
+    known_failures: list[str]
     notes: list[str]
 
 
@@ -65,12 +66,13 @@ def check_count(runs: int) -> None:
         raise ToolgymError(f"One report takes at most {MAX_RUNS} runs, and these are {runs:,}. Name fewer.")
 
 
-def line_up(runs: Sequence[RunReader]) -> Lineup:
+def line_up(runs: Sequence[RunReader], known_failures: Container[str] = ()) -> Lineup:
     outcomes, tasks = [finished_outcomes(run) for run in runs], overlap(runs)
+    shared = without_known(tasks.shared, known_failures)
     entries = []
     for place, (run, played) in enumerate(zip(runs, outcomes, strict=True)):
         by_task = scores(run, played)
-        entries.append(_Entry(place, run, played, [by_task[name] for name in tasks.shared]))
+        entries.append(_Entry(place, run, played, [by_task[name] for name in shared]))
     rows = zip(*(entry.scores for entry in entries), strict=True)
     flipped = sorted(filter(_swing, rows), key=_swing, reverse=True)
     notes = [tasks.hint, blind_spot(_pairs(entries[0], entries[-1]))]
@@ -78,8 +80,8 @@ def line_up(runs: Sequence[RunReader]) -> Lineup:
         notes.append("Some verdicts were corrected after the older runs were graded; `toolgym replay` lists them.")
     return Lineup(
         suites=list(dict.fromkeys(run.info.config.suite_label for run in runs)),
-        tasks=len(tasks.shared),
-        runs=[side(entry.run, entry.outcomes, set(tasks.shared)) for entry in entries],
+        tasks=len(shared),
+        runs=[side(entry.run, entry.outcomes, set(shared)) for entry in entries],
         steps=[_shift(before, after) for before, after in pairwise(entries)],
         overall=_shift(entries[0], entries[-1]),
         flipped=[
@@ -88,6 +90,7 @@ def line_up(runs: Sequence[RunReader]) -> Lineup:
         ],
         not_in_every_run=tasks.lacking,
         changed=tasks.changed,
+        known_failures=[name for name in tasks.shared if name in known_failures],
         notes=[note for note in notes if note],
     )
 
@@ -111,7 +114,7 @@ def _shift(before: _Entry, after: _Entry) -> Shift:
         worse_overall=finding.is_worse_overall,
         better_overall=finding.change.is_real and not finding.is_worse_overall,
         regressed=finding.regressed,
-        undecided=not finding.is_regression and bool(why_undecided(pairs, before.outcomes, after.outcomes)),
+        undecided=not finding.is_regression and bool(why_undecided(pairs, before.run, after.run)),
         gained=sum(b.rate > a.rate for a, b in pairs),
         lost=sum(b.rate < a.rate for a, b in pairs),
         differences=differences(before.run, after.run),

@@ -13,7 +13,7 @@ from toolgym.core.task import Suite, Task, content_digest
 from toolgym.core.toolbox import TASK_TOOLS, toolbox
 from toolgym.errors import ToolgymError, unknown
 from toolgym.evaluation.config import RunConfig
-from toolgym.evaluation.records import PlannedTask, RunInfo
+from toolgym.evaluation.records import Lack, PlannedTask, RunInfo
 from toolgym.grading.grade import GRADING_VERSION, RefusalCheck
 from toolgym.grading.speech import REPLY
 from toolgym.tasks.proof import chain_length, play
@@ -48,23 +48,24 @@ def make_plan(environment: Environment, suite: Suite, config: RunConfig) -> tupl
         served = (facade.tool for api in environment.serving.google_apis for facade in api.facades)
         reachable.update(name for name in served if name in offered)
     planned: list[PlannedTask] = []
-    left_out = for_judge = 0
+    left_out: dict[str, Lack] = {}
     for task in select(suite, config.families, config.variants, config.task_ids):
         if len(planned) == config.limit:
             break
         entry, needed = describe(environment, suite.version, task)
         if not needed - {_REFUSAL} <= reachable:
-            left_out += 1
+            left_out[task.id] = "tools"
         elif config.words and not config.judge and (_REFUSAL in needed or _expects_refusal(task)):
-            for_judge += 1
+            left_out[task.id] = "judge"
         else:
             planned.append(replace(entry, prompt=task.prompt_for_words) if config.words else entry)
+    for_judge = list(left_out.values()).count("judge")
     if for_judge and not planned:
         raise ToolgymError("These tasks expect a refusal, and only a judge can read its reason. Name one with --judge.")
     if not planned:
         advice = "Offer more tools, or choose other tasks."
-        raise ToolgymError(f"All {left_out} tasks need a tool that isn't offered. {advice}")
-    info = run_info(environment, suite.version, config, left_out + for_judge)
+        raise ToolgymError(f"All {len(left_out)} tasks need a tool that isn't offered. {advice}")
+    info = run_info(environment, suite.version, config, len(left_out))
     if config.mcp_server:
         from toolgym.evaluation.server_setup import own_listing  # imports the MCP SDK
 
@@ -73,7 +74,8 @@ def make_plan(environment: Environment, suite: Suite, config: RunConfig) -> tupl
     for name in config.descriptions:
         if name not in shown:
             raise unknown("tool to describe", name, shown)
-    return replace(info, left_out_for_judge=for_judge, unplayable=tuple(suite.unplayable)), planned
+    info = replace(info, left_out_for_judge=for_judge, left_out_tasks=left_out)
+    return replace(info, unplayable=tuple(suite.unplayable)), planned
 
 
 def _expects_refusal(task: Task) -> bool:

@@ -1,6 +1,6 @@
 """Finds the tasks that several runs have in common: the same id, and the same content."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from msgspec import Struct
 
@@ -20,7 +20,7 @@ def finished_outcomes(run: RunReader) -> list[Outcome]:
     """Refuses an unfinished run, since the episodes that it lacks may be the ones that would fail."""
     outcomes = run.outcomes()
     if missing := len(run.plan()) - len(outcomes):
-        raise ToolgymError(f"{run.path} still has {missing} episodes to run. Finish it with `toolgym eval --resume`.")
+        raise ToolgymError(f"{run.path} still has {missing} episodes to run. Finish it with `{run.resume_command}`.")
     if not outcomes:
         raise ToolgymError(f"{run.path} has no episodes. Record some first.")
     return outcomes
@@ -49,6 +49,12 @@ def overlap(runs: Sequence[RunReader]) -> Overlap:
         f"The runs share no task: each has different tasks, such as {lacking[0]} in {holder.path}. "
         "Run them on the same suite, with filters that overlap."
     )
+
+
+def without_known(shared: Sequence[str], known_failures: Container[str]) -> list[str]:
+    if not (kept := [name for name in shared if name not in known_failures]):
+        raise ToolgymError("Every task that the runs share is a known failure, so none is left to compare.")
+    return kept
 
 
 def _are_the_same(versions: Sequence[PlannedTask]) -> bool:

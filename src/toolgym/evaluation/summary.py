@@ -11,7 +11,7 @@ from toolgym.evaluation.diagnosis import FAULT, HANDLED, MALFORMED, OBSTACLE, TI
 from toolgym.evaluation.failing import FailingTask, failing_tasks
 from toolgym.evaluation.judgement import lapses
 from toolgym.evaluation.old_runs import current_outcomes
-from toolgym.evaluation.records import Outcome, PlannedTask
+from toolgym.evaluation.records import Lack, Outcome, PlannedTask
 from toolgym.evaluation.spending import Latency, Spending, latency_of, spending_of
 from toolgym.evaluation.statistics import Interval
 from toolgym.evaluation.store import RunReader
@@ -79,6 +79,7 @@ class Summary(Struct, frozen=True):
     missing: int  # planned, but not yet run
     left_out: int
     left_out_for_judge: int  # of those: tasks that only a judge could grade
+    left_out_tasks: dict[str, Lack]
     unplayable: tuple[str, ...]  # why each further task of the suite's files could not be played
     agent_versions: dict[str, int]  # the episodes of each version of a user's own agent
     judged: int  # episodes in which a model decided a check, or read a reply for one
@@ -141,6 +142,7 @@ def summarize(run: RunReader) -> Summary:
         missing=overall.episodes - len(outcomes),
         left_out=run.info.left_out,
         left_out_for_judge=run.info.left_out_for_judge,
+        left_out_tasks=run.info.left_out_tasks,
         replies_not_read=sum((outcome.error or "").startswith(NEEDS_JUDGE) for outcome in outcomes),
         unplayable=run.info.unplayable,
         agent_versions=_ranked(outcome.agent_version for outcome in outcomes if outcome.agent_version),

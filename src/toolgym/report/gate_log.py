@@ -1,5 +1,6 @@
 """Prints what a CI log needs from `eval` and `compare`: which tasks failed and why, each on one line."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from rich.console import Console
@@ -8,9 +9,10 @@ from toolgym.errors import clip
 from toolgym.evaluation.compare import Comparison, Flip, Side
 from toolgym.evaluation.failing import FailingTask
 from toolgym.evaluation.known_failures import KnownFailures
+from toolgym.evaluation.records import Lack
 from toolgym.report import costs, terms
 from toolgym.report.terminal import say, table
-from toolgym.report.wording import counted, percent, points, provenance, some_of, spaced, span
+from toolgym.report.wording import counted, for_lack, percent, points, provenance, some_of, spaced, span
 
 MOST_TASKS = 30  # in each list
 _LONGEST_DETAIL = 200
@@ -44,6 +46,14 @@ def print_failing(out: Console, failing: Sequence[FailingTask], known: KnownFail
             say(out, f"{note}: {some_of(task_ids)}.", "yellow")
 
 
+def print_not_played(out: Console, lacks: Mapping[str, Lack]) -> None:
+    if lacks:
+        out.print()
+    for lack in dict.fromkeys(lacks.values()):
+        task_ids = [name for name in lacks if lacks[name] == lack]
+        say(out, f"Not played, {for_lack(lack)}: {some_of(task_ids)}.", "yellow")
+
+
 def print_comparison(out: Console, comparison: Comparison) -> None:
     for name, side in (("A", comparison.a), ("B", comparison.b)):
         say(out, f"{name}: {percent(side.success_rate)}  {side.agent}  ({_origin(side)})")
@@ -69,7 +79,11 @@ def print_comparison(out: Console, comparison: Comparison) -> None:
 
 def left_out(comparison: Comparison) -> dict[str, list[str]]:
     tasks = comparison.left_out
-    reasons = {"that only A has": tasks.only_in_a, "that only B has": tasks.only_in_b}
+    reasons: dict[str, list[str]] = defaultdict(list)
+    for holder, other, task_ids in (("A", "B", tasks.only_in_a), ("B", "A", tasks.only_in_b)):
+        for name in task_ids:
+            lack = tasks.lacks.get(name)
+            reasons[f"that {other} did not play, {for_lack(lack)}" if lack else f"that only {holder} has"].append(name)
     reasons["that changed between the runs"] = tasks.changed
     return {reason: task_ids for reason, task_ids in reasons.items() if task_ids}
 

@@ -11,7 +11,7 @@ from toolgym.evaluation.known_failures import KnownFailures
 from toolgym.evaluation.records import Outcome, PlannedTask
 from toolgym.evaluation.store import RunReader
 from toolgym.report.gate_log import left_out, tallies, why
-from toolgym.report.wording import spaced
+from toolgym.report.wording import for_lack, spaced
 from toolgym.system.terminal import escape_controls
 
 OVERALL = "success over all shared tasks"
@@ -30,6 +30,9 @@ def run_suite(run: RunReader, failing: Sequence[FailingTask], known: KnownFailur
             _add(case, "skipped", message=_known(known.failing[name]))
         elif problem := problems.get(name):
             _add_problem(case, problem, f"Passed {problem.passed}/{problem.trials}", played[name])
+    for name, lack in run.info.left_out_tasks.items():
+        case = _add(suite, "testcase", name=name, classname=run.info.config.suite_label, time="0")
+        _add(case, "skipped", message=f"Left out {for_lack(lack)}.")
     return suite
 
 

@@ -52,6 +52,12 @@ def headline(summary: Summary) -> str:
     return " ".join([f"Success: {percent(summary.success_rate)}, {tally}.", *caveats(summary)])
 
 
+def for_lack(lack: str) -> str:
+    """Says why a run left tasks out."""
+    needs = {"tools": "a tool that the solution needs", "judge": "a --judge to read the reason for a refusal"}
+    return f"for lack of {needs[lack]}"
+
+
 def caveats(summary: Summary) -> list[str]:
     cut_off = [f"{count:,} by {limit}" for limit, count in summary.stops.items() if limit not in ("finished", "error")]
     counts = {
@@ -59,13 +65,12 @@ def caveats(summary: Summary) -> list[str]:
         - summary.replies_not_read,
         "got no verdict and did not pass, as neither code nor a --judge read the reply.": summary.replies_not_read,
         "not run yet, which counts as not passed; --resume runs the rest.": summary.missing,
-        "tasks were left out, because they need tools that this agent couldn't reach.": summary.left_out
-        - summary.left_out_for_judge,
-        "tasks were left out, because only a --judge can read the reason for a refusal.": summary.left_out_for_judge,
         "of the suite's tasks could not be played, and went uncounted; --json says why.": len(summary.unplayable),
         "judged in part by a model, and not by code alone.": summary.judged,
     }
     notes = [f"{count:,} {note}" for note, count in counts.items() if count]
+    left_out = {"tools": summary.left_out - summary.left_out_for_judge, "judge": summary.left_out_for_judge}
+    notes += [f"Left out {counted(count, 'task')} {for_lack(lack)}." for lack, count in left_out.items() if count]
     if len(summary.agent_versions) > 1:
         notes.append(f"The agent was edited, so this run mixes {len(summary.agent_versions)} versions of it.")
     return [*notes, f"Cut off by a limit: {', '.join(cut_off)}."] if cut_off else notes
@@ -98,7 +103,7 @@ def misconduct(summary: Summary) -> dict[str, int]:
 def unread_claims(summary: Summary) -> str:
     return (
         f"{counted(summary.claims_not_read, 'claim')} not read. When a failed episode ends in free text, "
-        "only a model can tell whether it claims success. Give eval --judge to have one read it."
+        "only a model can tell whether it claims success. That takes a --judge that answers yes or no."
     )
 
 

@@ -58,6 +58,7 @@ def headline(lineup: Lineup) -> str:
 
 def left_out(lineup: Lineup) -> dict[str, list[str]]:
     reasons = {"that not every run has": lineup.not_in_every_run, "that changed between runs": lineup.changed}
+    reasons["on the list of known failures"] = lineup.known_failures
     return {f"Left out {counted(len(names), 'task')} {reason}": names for reason, names in reasons.items() if names}
 
 
