@@ -38,6 +38,7 @@ def test_each_field_of_a_run_is_named_by_its_option():
         ),
         ({"command": "x", "max_tokens": 9, "judge_base_url": URL}, ["--max-tokens", "--judge-base-url"]),
         ({"command": "x", "max_tokens": 9, "record_model": URL, "judge": "openai:j", "retries": 1}, []),
+        ({"command": "x", "judge": ""}, ["--judge"]),
         ({"agent": "noop", "system_prompt": "Hi.", "guard": True}, ["--system-prompt"]),
         ({"model": "openai:m", "user_model": "openai:u", "seats": {2: "openai:m"}}, ["--user-model", "--seat"]),
         ({"model": "openai:m", "base_url": URL, "temperature": 0, "max_tokens": 9, "retries": 1}, []),
@@ -67,9 +68,11 @@ def test_a_new_run_and_a_resumed_one_both_warn_and_go_on(capfd):
     [
         (["--agent", "noop", "--user-base-url", URL], "Add --user-model"),
         (["--agent", "noop", "--mix-versions"], "Add --resume"),
+        (["--agent", "noop", "--junit", "."], "is a folder"),
         (["--command", ""], "--command is empty"),
     ],
 )
-def test_options_that_make_no_sense_are_refused(arguments, message):
+def test_options_that_make_no_sense_are_refused_before_any_run(tmp_path, arguments, message):
     with pytest.raises(ToolgymError, match=message):
         status_of("eval", "calendar-smoke", *arguments)
+    assert list(tmp_path.iterdir()) == []

@@ -96,12 +96,7 @@ def output(
         with _as_text(open(sys.stdout.fileno(), "wb", closefd=False)) as stream:
             yield stream
         return
-    if source is not None and path.resolve() == source.resolve():
-        raise ToolgymError(f"That would overwrite {source}. Choose another {option}.")
-    if is_database(path):
-        raise ToolgymError(f"That would overwrite {path}, which is a run or another database. Choose another {option}.")
-    if not path.name or path.is_dir():
-        raise ToolgymError(f"{path} is a folder. Give {option} a file's name.")
+    check_output(path, source, option)
     if path.exists() and not path.is_file():  # a terminal or a pipe, which must not be replaced
         with _as_text(path.open("wb")) as stream:
             yield stream
@@ -117,6 +112,15 @@ def output(
     finally:
         if partial.is_file():
             partial.unlink()
+
+
+def check_output(path: Path, source: Path | None, option: str) -> None:
+    if source is not None and path.resolve() == source.resolve():
+        raise ToolgymError(f"That would overwrite {source}. Choose another {option}.")
+    if is_database(path):
+        raise ToolgymError(f"That would overwrite {path}, which is a run or another database. Choose another {option}.")
+    if not path.name or path.is_dir():
+        raise ToolgymError(f"{path} is a folder. Give {option} a file's name.")
 
 
 def _as_text(stream: BinaryIO) -> TextIO:

@@ -63,6 +63,7 @@ def idle_options(config: RunConfig, given: Collection[str], tasks: Sequence[Task
         why["user_model"] = "the user has no answers in these tasks"
     if not any(len(task.colleagues) + 1 >= number for task in tasks for number in config.seats):
         why["seats"] = "none of these tasks has that seat"
+    why |= {field: "it is empty" for field in ("judge", "user_model") if getattr(config, field) == ""}
     for field, reason in why.items():
         if field in given:
             yield f"{option_for(field)} has no effect, because {reason}."

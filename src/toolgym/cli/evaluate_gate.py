@@ -7,7 +7,7 @@ import typer
 from msgspec.structs import replace
 from rich.console import Console
 
-from toolgym.cli.common import output
+from toolgym.cli.common import check_output, output
 from toolgym.errors import ToolgymError
 from toolgym.evaluation.known_failures import KnownFailures, read_known_failures, sort_known
 from toolgym.evaluation.records import RunInfo
@@ -24,9 +24,11 @@ class Gate:
     def __init__(
         self, fail_under: float | None = None, known_failures: Path | None = None, junit: Path | None = None
     ) -> None:
-        """Reads the list at once, so that a wrong path costs no run."""
+        """Reads the list and checks JUnit's path at once, so that a wrong path costs no run."""
         self._fail_under, self._known_failures, self._junit = fail_under, known_failures, junit
         self._listed = read_known_failures(known_failures) if known_failures else {}
+        if junit:
+            check_output(junit, known_failures, "--junit")
 
     def name_failures(self, out: Console, summary: Summary) -> None:
         with RunReader(Path(summary.run)) as run:

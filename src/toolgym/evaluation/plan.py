@@ -53,9 +53,11 @@ def make_plan(environment: Environment, suite: Suite, config: RunConfig) -> tupl
         if len(planned) == config.limit:
             break
         entry, needed = describe(environment, suite.version, task)
+        if _expects_refusal(task):  # which a task with no solution shows only in its checks
+            needed |= {"task_finish", _REFUSAL}
         if not needed - {_REFUSAL} <= reachable:
             left_out[task.id] = "tools"
-        elif config.words and not config.judge and (_REFUSAL in needed or _expects_refusal(task)):
+        elif config.words and not config.judge and _REFUSAL in needed:
             left_out[task.id] = "judge"
         else:
             planned.append(replace(entry, prompt=task.prompt_for_words) if config.words else entry)
