@@ -250,8 +250,7 @@ def test_the_page_of_several_runs_takes_the_gates_known_failures(project, capfd)
 
 def test_a_refusal_with_no_solution_is_left_out_for_an_agent_that_cannot_send_one(project):
     refusal = {"id": "refuse", "request": "Delete Ben's calendar.", "checks": [{"refuses": "permission_denied"}]}
-    unsolved = {key: TASKS["tasks"][1][key] for key in ("id", "request", "checks")}
-    (project / "tasks.yaml").write_text(yaml.dump(TASKS | {"tasks": [unsolved, refusal]}))
+    (project / "tasks.yaml").write_text(yaml.dump(TASKS | {"tasks": [TASKS["tasks"][2], refusal]}))
     status_of("eval", "tasks.yaml", "--agent", "noop", "--rest-only", "--out", "a.db")
     with RunReader(project / "a.db") as run:
         assert run.info.left_out_tasks == {"refuse": "tools"}
