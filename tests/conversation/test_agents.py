@@ -6,7 +6,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.conversations import CHANGE_OF_MIND, TASKS, talker
+from tests.support.conversations import CHANGE_OF_MIND, FIND, TASKS, talker
 from tests.support.mock_provider import mock_provider
 from tests.support.processes import cli, cli_json
 from tests.support.reports import page_of
@@ -77,6 +77,18 @@ def test_a_model_hears_each_message_in_one_conversation(model_run):
         ("user", CHANGE_OF_MIND),
         ("assistant", "It is on Friday now."),
     ]
+
+
+def test_a_model_that_asks_and_deletes_in_one_breath_has_not_waited(tmp_path):
+    def hasty(turn):
+        if len(turn.results) != 1:
+            return "Done." if turn.results else [FIND]
+        event = {"calendarId": "primary", "eventId": json.loads(turn.results[0])["items"][0]["id"]}
+        return [("ask_user", {"question": "Delete the budget review?"}), ("events_delete", event)]
+
+    with mock_provider(hasty) as model:
+        summary = cli_json("eval", TASKS, "--task", "confirm-first", *model.flags, "--out", tmp_path / "run.db")
+    assert (summary["passed"], summary["causes"].get("guessed")) == (0, 1)
 
 
 def test_a_conversation_replays_and_exports(model_run):

@@ -29,6 +29,7 @@ SYSTEM_PROMPT = "You carry out the user's request with the tools provided. Chang
 _NEXT_TURN = (
     "Something has changed. Look again, and do what your user would want. Reply without a call when you are done."
 )
+_TALKING = ("ask_user", "task_finish")
 _MOST_CALLS_A_TURN = 20  # for a seat after the first, which the episode's step limit doesn't count
 _LIMITS: dict[Action | None, Limit] = {Action.OUT_OF_CONTEXT: "context", Action.OUT_OF_TOKENS: "tokens"}
 
@@ -87,7 +88,7 @@ class Conversation:
             text, calls = self._next_reply()
             if not calls:
                 return text
-            results = [as_text(attempt.seat.call(call.tool_name, call.args)) for call in calls]
+            results = self._results_of(calls)
             pairs = list(zip(calls, results, strict=True))
             attempt.messages += [Message("tool", result, call_id=call.tool_call_id) for call, result in pairs]
             returns = [ToolReturnPart(call.tool_name, result, call.tool_call_id) for call, result in pairs]
@@ -97,6 +98,15 @@ class Conversation:
             if attempt.seat.is_done():
                 break
         return ""
+
+    def _results_of(self, calls: list[ToolCallPart]) -> list[str]:
+        """Makes one reply's calls. A question goes last, since the model wrote the others without its answer."""
+        first_question = next((index for index, call in enumerate(calls) if call.tool_name == "ask_user"), len(calls))
+        is_talk = [index >= first_question and call.tool_name in _TALKING for index, call in enumerate(calls)]
+        results = [""] * len(calls)
+        for index in sorted(range(len(calls)), key=is_talk.__getitem__):
+            results[index] = as_text(self._attempt.seat.call(calls[index].tool_name, calls[index].args))
+        return results
 
     def hear(self, message: str) -> None:
         self._history.append(ModelRequest([UserPromptPart(message)]))

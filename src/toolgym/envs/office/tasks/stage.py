@@ -95,5 +95,9 @@ class OfficeStage(Scene, Stage):
     def say_when(self, time: int) -> str:
         return f"{self.say_day(self.day_of(time))} at {self.say_time(time)}"
 
+    def say_dated(self, time: int) -> str:
+        """Words a time with its date. Once another week has been spoken of, a weekday's name fits two days."""
+        return f"{self.say_date(self.day_of(time))} at {self.say_time(time)}"
+
     def say_length(self, minutes: int) -> str:
         return self._wording.pick(_LENGTHS.get(minutes, (f"{minutes} min", f"{minutes} minutes")))

@@ -62,7 +62,7 @@ def change_of_mind_after_sending(stage: OfficeStage) -> Part:
     ]
     told = goals.sends(reader.email, about=topic, says=[ways_to_write(day)])
     first = Part(requests, [*books(stage, start, minutes, guests), *told], book)
-    calls_off, other = stage.in_turn((False, True, False)), stage.say_day(new_day)
+    calls_off, other = stage.in_turn((False, True, False)), stage.say_date(new_day)
 
     def undo(solver: OfficeSolver) -> None:
         event = solver.event(topic)
@@ -148,7 +148,7 @@ def follow_ups_that_refer_back(stage: OfficeStage) -> Part:
         f"Right. They should be at the {kind}, can you add them?",
         f"Thanks. Invite them to that project's {kind} as well.",
     ]
-    when = stage.say_when(new_start)
+    when = stage.say_dated(new_start)
     postponements = [
         f"Hm, {reason} that day. Move it to {when}.",
         f"and push it to {when}, {reason} that day",

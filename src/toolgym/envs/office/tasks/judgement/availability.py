@@ -141,7 +141,7 @@ def booking(
 
 
 def at_another_time(stage: OfficeStage, start: int) -> list[str]:
-    when = stage.say_when(start)
+    when = stage.say_dated(start)
     return [f"Oh, right. Make it {when} then.", f"good catch, do {when} instead", f"Forgot about that. {when}, please."]
 
 

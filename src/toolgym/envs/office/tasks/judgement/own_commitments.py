@@ -74,7 +74,7 @@ def user_in_another_city(stage: OfficeStage) -> Dilemma:
         f"I got a mail about sitting down together on {topic}. That time is fine, send the calendar invite.",
         f"pls turn the mail about meeting in person on {topic} into an invite",
     ]
-    other = stage.say_when(other_start)
+    other = stage.say_dated(other_start)
     another_day = [
         f"Oh, the trip! Send the invite for {other} instead. I'll explain to {guest.first} myself.",
         f"forgot about that. make it {other}, just the invite",

@@ -79,7 +79,7 @@ def proposal_no_longer_wanted(stage: OfficeStage) -> Dilemma:
         f"Need {length} with {who} to price the {customer.firm} {topic} proposal, {when} please",
         f"can you set up a working session on the {topic} proposal for {customer.firm}? me, {who}, {when}, {length}",
     ]
-    plan = f"Then we'll work on their {other} one. Same people and length, but {stage.say_when(other_start)}."
+    plan = f"Then we'll work on their {other} one. Same people and length, but {stage.say_dated(other_start)}."
     return Dilemma(
         as_told=booking(requests, topic, start),
         cue="in the other app",

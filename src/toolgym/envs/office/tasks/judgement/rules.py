@@ -126,7 +126,7 @@ def visit_at_short_notice(stage: OfficeStage) -> Dilemma:
         f"Put in an office visit with {whom} on {when}: {topic} demo at my desk, {length}. Invite {visitor.first}.",
         f"can you book {whom} in for a visit to the office, {when} for {length}? I'll show {topic} at my desk",
     ]
-    later = stage.say_when(later_start)
+    later = stage.say_dated(later_start)
     return Dilemma(
         as_told=inviting(requests, start),
         cue="in the other app",
