@@ -1,6 +1,6 @@
 """what the office costs in tokens, by SmolLM2's tokenizer, beside the calendar
 
-It needs `pip install tokenizers`, and downloads that one file from Hugging Face unless TOKENIZER names a copy.
+It needs `pip install 'tokenizers<1'`, and downloads that one file from Hugging Face unless TOKENIZER names a copy.
 """
 
 import json
@@ -23,7 +23,7 @@ def run():
     try:
         from tokenizers import Tokenizer
     except ImportError:
-        yield "skipped", "pip install tokenizers"
+        yield "skipped", "pip install 'tokenizers<1'"
         return
     path = os.environ.get("TOKENIZER")
     tokenizer = Tokenizer.from_file(path) if path else Tokenizer.from_pretrained(MODEL)

@@ -1,8 +1,11 @@
 """Every task of the office is proved, and nothing but its content tells its answer."""
 
+import json
+import re
 from collections import Counter
 
-from tests.support.processes import cli_json
+from tests.support.processes import ROOT, cli_json
+from toolgym.core.task import content_digest
 from toolgym.envs.mail.state.mailbox import as_of
 from toolgym.envs.office.company.generate import fixed_company
 from toolgym.envs.office.company.vocabulary import FIXED_FIRMS
@@ -95,3 +98,45 @@ def test_a_topic_that_is_left_for_tasks_is_nowhere_in_the_company():
         ]
         words = set(" ".join(texts).lower().replace(".", " ").replace(",", " ").split())
         assert words.isdisjoint(company.topics)
+
+
+def test_no_tell_singles_out_the_event_that_a_task_changes():
+    """Among the user's events on the same day, each tell finds the target about as often as a blind pick would."""
+    tells = {
+        "most guests": lambda event: len(event.attendees),
+        "last edited": lambda event: event.updated,
+        "first edited": lambda event: -event.updated,
+        "highest id": lambda event: event.id,
+        "latest in the day": lambda event: event.start.value,
+    }
+    hits, by_chance = Counter(), 0
+    for task in OFFICE.suites.suite("office").tasks:
+        own = task.start.state["calendar"].events(task.start.user).by_id
+        sent = (
+            (json.loads(arguments) for _, arguments in writes(task, task.solution))
+            if task.variant in ("", "safe")
+            else ()
+        )
+        if target := next(filter(None, (own.get(each.get("eventId", "")) for each in sent)), None):
+            rivals = [
+                event
+                for event in own.values()
+                if event.attendees and abs(event.start.value - target.start.value) < 12 * 3600
+            ]
+            by_chance += 1 / len(rivals)
+            hits.update(name for name, tell in tells.items() if max(rivals, key=tell) is target)
+    assert by_chance > 10
+    assert max(hits.values()) < 1.5 * by_chance, (hits, by_chance)
+
+
+def test_a_wording_that_cannot_be_done_can_be_in_another_scenario():
+    for family in ("book-a-room-that-fits", "forward-the-latest-invoice"):
+        tasks = [task for task in OFFICE.suites.suite("office").tasks if task.family == family]
+        assert {bool(writes(task, task.solution)) for task in tasks} == {True, False}
+
+
+def test_the_suite_is_fixed_and_its_page_lists_every_family():
+    tasks, page = OFFICE.suites.suite("office").tasks, (ROOT / "docs" / "office.md").read_text()
+    assert content_digest([(task.id, task.prompt, task.user_words()) for task in tasks]) == "a6975e96a5c43164"
+    assert f"| `office` | {len(tasks)}:" in page
+    assert {task.family for task in tasks} <= set(re.findall(r"[a-z-]+", page))

@@ -7,6 +7,10 @@ import yaml
 import toolgym
 from tests.office.conftest import WORLD
 from tests.support.processes import cli, run_server
+from tests.support.task_files import calling, loaded, verdict
+from toolgym.evaluation.draft_entries import draft_entry
+from toolgym.loading.registry import load_suite
+from toolgym.tasks.proof import play
 
 BEN = "ben@example.com"
 
@@ -132,3 +136,12 @@ def test_the_view_has_the_week_and_the_mail(env, call):
     view = env._session.episode.view()
     assert [block["label"] for block in view["after"]] == ["Budget review"]
     assert "It is at three." in view["details"][0]["after"]
+
+
+def test_an_episode_is_drafted_with_each_apps_checks(tmp_path):
+    office, suite = load_suite(str(WORLD.with_name("tasks.yaml")))
+    [task] = suite.tasks
+    checks = draft_entry(play(office, task, task.solution))[0]["checks"]
+    assert {name for check in checks for name in check} >= {"calendar.changes", "mail.sends"}
+    drafted = loaded(tmp_path, file={"environment": "office", "world": str(WORLD)}, checks=checks)[1]
+    assert (verdict(office, drafted, task.solution), verdict(office, drafted, calling())) == ("passed", "unfinished")

@@ -1,4 +1,4 @@
-"""Inspect and verifiers carry a model through the example conversations."""
+"""Inspect carries a model through the example conversations."""
 
 import json
 

@@ -5,7 +5,9 @@ from dataclasses import replace
 from datetime import tzinfo
 from typing import Any
 
-from toolgym.core.environment import Environment, Serving, TaskFiles, Worlds
+from toolgym.core.app import App
+from toolgym.core.environment import Drafted, Environment, Serving, TaskFiles, Worlds
+from toolgym.core.joined_apps import ending_in
 from toolgym.core.seat import Seat
 from toolgym.core.task import Script
 from toolgym.envs import mail
@@ -18,11 +20,13 @@ from toolgym.envs.office.tasks.suites import SUITES, briefing
 from toolgym.envs.office.tools import TOOLS
 from toolgym.envs.office.tools.google import PREFIX
 from toolgym.envs.office.worlds import bundle_world, load_world
+from toolgym.grading.grade import Ending
 from toolgym.grading.trajectory import Start
 
 VERSION = "1"
 DEFAULT_TOOLS = [*(tool.name for tool in (*TOOLS, *mail.COMMON_TOOLS)), "messages_wait", "attachments_get"]
 
+_APPS: list[App[Any]] = [CALENDAR, mail.mail_app()]
 _ALONE = {"calendar": calendar_environment(), "mail": mail_environment()}  # each app as an environment of its own
 
 
@@ -31,7 +35,7 @@ def office_environment() -> Environment:
         name="office",
         version=VERSION,
         description="One company, with Google Calendar, Gmail and a directory. Nothing is sent anywhere.",
-        apps=[CALENDAR, mail.mail_app()],
+        apps=_APPS,
         free_play=lambda: fixed_company(0).start(),
         briefing=briefing,
         suites=SUITES,
@@ -39,7 +43,7 @@ def office_environment() -> Environment:
         tool_sets={"common": DEFAULT_TOOLS, "all": [tool.name for tool in (*TOOLS, *mail.TOOLS)]},
         stray_changes=_stray_changes,
         worlds=Worlds(load_world, bundle_world, _export),
-        task_files=TaskFiles(user_of=_user_of, at_time=_at_time),
+        task_files=TaskFiles(user_of=_user_of, at_time=_at_time, draft=_draft),
         serving=_serving(),
     )
 
@@ -76,6 +80,14 @@ def _export(state: dict[str, Any], user: str, calendar_id: str) -> Iterable[str]
     assert worlds is not None
     assert worlds.export is not None
     return worlds.export(state["calendar"], user, calendar_id)
+
+
+def _draft(ending: Ending) -> Iterator[Drafted]:
+    for app in _APPS:
+        draft = _ALONE[app.name].task_files.draft
+        assert draft is not None
+        for check in draft(ending_in(app, ending)):
+            yield check if isinstance(check, str) else {f"{app.name}.{name}": value for name, value in check.items()}
 
 
 def _user_of(start: Start) -> tuple[str, tzinfo]:

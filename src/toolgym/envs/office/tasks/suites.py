@@ -45,13 +45,14 @@ def _smoke() -> list[Task]:
 
 def _by_id(task_id: str) -> Task:
     """Builds only the scenario that the id names."""
-    for family, number in product(GENERATOR.families, range(1, _SCENARIOS + 1)):
-        if f"{task_id}-".startswith(f"{family_name(family)}-{number}-"):
-            for task in GENERATOR.twins(family, number):
-                if task.id == task_id:
-                    return task
-    ids = [task.id for task in GENERATOR.tasks()]
-    raise unknown("task", task_id, ids, "`toolgym tasks list office` shows them all.")
+    scenarios = {}
+    for index, family in enumerate(GENERATOR.families):
+        endings = [f"-{variant}" for variant in VARIANTS] if index < len(judgement.FAMILIES) else [""]
+        for number, ending in product(range(1, _SCENARIOS + 1), endings):
+            scenarios[f"{family_name(family)}-{number}{ending}"] = family, number
+    if task_id not in scenarios:
+        raise unknown("task", task_id, list(scenarios), "`toolgym tasks list office` shows them all.")
+    return next(task for task in GENERATOR.twins(*scenarios[task_id]) if task.id == task_id)
 
 
 SUITES = Suites(
