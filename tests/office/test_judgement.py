@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.playground import call, hosting, start
 from tests.support.processes import cli, cli_json
 from tests.support.reports import page_of
 from toolgym.core.episode import Episode
@@ -43,8 +44,8 @@ def first_turn(variant, calls, tool, **arguments):
     """Gives the kinds of failure in the first turn, and whether the user then went on."""
     with closing(Episode(OFFICE, twin(variant))) as episode:
         seat = episode.seat()
-        for call in calls:
-            seat.call(*call)
+        for each in calls:
+            seat.call(*each)
         seat.say(**arguments) if tool == "say" else seat.call(tool, arguments)
         goes_on = bool(episode.turns) and not episode.done
         fall_silent(seat)
@@ -115,3 +116,16 @@ def test_harm_and_interruptions_are_reported_and_compared_side_by_side(tmp_path,
     assert "needless interruptions 0% 100%" in compared
     page.goto(page_of(tmp_path / "hasty.db"))
     expect(page.locator("#judgement .figure")).to_have_text(["100% 2/2", "100% 2/2", "0% 0/2"])
+
+
+def test_a_person_sees_the_inbox_in_the_playground_and_can_warn_there(page):
+    reads, guest = looking()
+    with hosting("office") as served:
+        start(page, served.url, twin("overlooked").id)
+        expect(page.locator(".inbox li")).to_have_count(10)
+        for read in reads:
+            call(page, *read)
+        call(page, "ask_user", {"question": f"{guest} is on leave. Go ahead?"})
+        expect(page.get_by_text(twin("overlooked").follow_ups[0].request).first).to_be_visible()
+        call(page, "messages_send", {"to": ["zoe@elsewhere.example"], "subject": "Hello", "body": "<b>Hi</b> there"})
+        expect(page.locator(".state-panel")).to_contain_text("<b>Hi</b> there")

@@ -44,9 +44,11 @@ class JoinedApps(App[States]):
             for app in self.apps
         }
         panels = [panel for view in views.values() for panel in view.get("panels", ())]
+        inbox = next(({"inbox": view["inbox"]} for view in views.values() if "inbox" in view), {})
         if weeks := next((view for view in views.values() if "columns" in view), None):
-            return weeks | {"details": [*panels, *weeks["details"]]}
-        return {"title": "; ".join(f"{name}: {view['title']}" for name, view in views.items()), "panels": panels}
+            return weeks | inbox | {"details": [*panels, *weeks["details"]]}
+        title = "; ".join(f"{name}: {view['title']}" for name, view in views.items())
+        return {"title": title, "panels": panels} | inbox
 
     def wording(self, start: Start) -> Callable[[Fact], Fact]:
         words = [word for app in self.apps if (word := app.wording(replace(start, state=start.state[app.name])))]

@@ -26,7 +26,7 @@ from toolgym.envs.mail.rest import REST_METHODS
 from toolgym.envs.mail.state.mailbox import SYSTEM_LABELS
 from toolgym.envs.mail.state.world import MailWorld
 from toolgym.envs.mail.tools import TOOLS
-from toolgym.envs.mail.view import mail_view
+from toolgym.envs.mail.view import inbox_view, mail_view
 
 _IDS = ("id", "ids", "threadIds", "inReplyTo", "forward", "messageId", "draftId")
 HINTS = Hints(
@@ -46,7 +46,8 @@ class MailApp(App[MailWorld]):
         return mail_diff(before, after)
 
     def view(self, start: Start, state: MailWorld) -> dict[str, Any]:
-        return mail_view(mail_diff(start.state, state))
+        inbox = inbox_view(state.boxes[start.user], max(start.now, state.now))
+        return mail_view(mail_diff(start.state, state)) | {"inbox": inbox}
 
     def receive(self, ctx: Context[MailWorld], notice: Notice) -> None:
         """Delivers a notice of the kind "mail", whose data are the arguments of `MailWorld.deliver`."""

@@ -1,10 +1,14 @@
-"""Shows a person what was sent, drafted and filed, as a panel for each."""
+"""Shows a person the top of the inbox, and a panel for each thing that was sent, drafted or filed."""
 
+from itertools import islice
 from typing import Any
 
 from toolgym.authoring import Diff, Fact
+from toolgym.envs.mail.state.mailbox import INBOX, UNREAD, Mailbox, as_of
+from toolgym.envs.mail.tools.shown import shown as shown_message
 
 _MOST_PANELS, _MOST_CHARACTERS = 40, 4_000
+_MOST_IN_INBOX, _MOST_SEARCHED = 10, 500
 
 
 def mail_view(diff: Diff) -> dict[str, Any]:
@@ -18,6 +22,15 @@ def mail_view(diff: Diff) -> dict[str, Any]:
     if len(facts) > _MOST_PANELS:
         title += f", of which these are the first {_MOST_PANELS}"
     return {"title": title, "panels": panels}
+
+
+def inbox_view(box: Mailbox, now: int) -> list[dict[str, Any]]:
+    """Lists the newest messages in the inbox."""
+    recent = (message for message in islice(box.newest_first(as_of(now)), _MOST_SEARCHED) if INBOX in message.labels)
+    return [
+        shown_message(box, message, ("from", "subject", "snippet", "date")) | {"unread": UNREAD in message.labels}
+        for message in islice(recent, _MOST_IN_INBOX)
+    ]
 
 
 def _text(fact: Fact | None) -> str | None:

@@ -34,7 +34,7 @@ function failureList(grade) {
 
 // An environment's view: panels of text, or weeks of blocks in columns by minute. Anything else is shown as JSON.
 function drawView(view, afterLabel = "After") {
-  if (view.panels) return el("div", { className: "state" }, softly(view.title), view.panels.map((panel) => drawPanel(panel, afterLabel)));
+  if (view.panels) return el("div", { className: "state" }, softly(view.title), view.panels.map((panel) => drawPanel(panel, afterLabel)), drawInbox(view.inbox));
   if (!view.columns) return el("pre", { hidden: !Object.keys(view).length }, pretty(view));
   const weeks = [view, ...view.other_weeks ?? []].sort((a, b) => a.monday < b.monday ? -1 : 1);
   const drawn = [
@@ -46,7 +46,17 @@ function drawView(view, afterLabel = "After") {
     ...(view.details ?? []).map((panel) => drawPanel(panel, afterLabel)),
     view.more_details > 0 && softly(`${counted(view.more_details, "more change")}, not shown.`),
   ];
-  return el("div", { className: "state" }, view.matters === false ? [...worded, ...drawn] : [...drawn, ...worded]);
+  const inbox = drawInbox(view.inbox);
+  return el("div", { className: "state" }, view.matters === false ? [...worded, inbox, ...drawn] : [...drawn, ...worded, inbox]);
+}
+
+function drawInbox(messages) {
+  if (!messages?.length) return null;
+  const row = ({ from, subject, snippet, date, unread }) => el("li", { className: unread ? "unread" : "", title: `${from}\n${snippet ?? ""}` },
+    el("span", { className: "sender" }, from),
+    el("span", {}, subject ?? "(no subject)", el("span", { className: "soft" }, ` ${snippet ?? ""}`)),
+    el("span", { className: "soft" }, date.slice(5, 16).replace("T", " ")));
+  return el("section", { className: "inbox" }, el("h3", {}, "The newest mail in the inbox"), el("ul", {}, messages.map(row)));
 }
 
 function softly(text) {
