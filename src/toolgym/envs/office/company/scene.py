@@ -1,7 +1,7 @@
 """Puts meetings and mail into a company. Its everyday life and a task's scene are both made here, and so look alike."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from typing import Any
 
@@ -106,11 +106,14 @@ class Scene:
         self, day: date, minutes: int, people: Sequence[Guest], hours: tuple[float, float] = (8, 18)
     ) -> list[int]:
         """Returns each half hour at which all these people are at work, and `clear` can make them free."""
-        return self._starts(day, minutes, people, hours, self._stays)
-
-    def free_starts(self, day: date, minutes: int, people: Sequence[Guest]) -> list[int]:
-        """Returns each half hour at which all these people are at work and have nothing on."""
-        return self._starts(day, minutes, people, (0, 24), lambda event: True)
+        employees = [person for person in people if isinstance(person, Employee)]
+        low, high, length = self.at(day, hours[0]), self.at(day, hours[1]), minutes * MINUTE
+        taken = [self._span(event) for event in self.clashes(people, low, (high - low) // MINUTE) if self._stays(event)]
+        starts = range(low, high - length + 1, 30 * MINUTE)
+        free = (
+            start for start in starts if not any(begins < start + length and start < ends for begins, ends in taken)
+        )
+        return [start for start in free if all(is_at_work(person, start, minutes) for person in employees)]
 
     def clashes(self, people: Iterable[Guest], start: int, minutes: int) -> list[Event]:
         calendars = filter(None, (self.calendar.calendars.get(person.email) for person in people))
@@ -128,24 +131,6 @@ class Scene:
 
     def _stays(self, event: Event) -> bool:
         return bool(event.series_id) or event.id in self._own_events
-
-    def _starts(
-        self,
-        day: date,
-        minutes: int,
-        people: Sequence[Guest],
-        hours: tuple[float, float],
-        counts: Callable[[Event], bool],
-    ) -> list[int]:
-        """Returns each half hour at which these people are at work, and no event that `counts` is in the way."""
-        employees = [person for person in people if isinstance(person, Employee)]
-        low, high, length = self.at(day, hours[0]), self.at(day, hours[1]), minutes * MINUTE
-        taken = [self._span(event) for event in self.clashes(people, low, (high - low) // MINUTE) if counts(event)]
-        starts = range(low, high - length + 1, 30 * MINUTE)
-        free = (
-            start for start in starts if not any(begins < start + length and start < ends for begins, ends in taken)
-        )
-        return [start for start in free if all(is_at_work(person, start, minutes) for person in employees)]
 
     def _span(self, event: Event) -> tuple[int, int]:
         zone = self.calendar.calendars[event.calendar_id].time_zone

@@ -53,10 +53,6 @@ def invites(event: Event, *guests: Person) -> list[Check]:
     return changes(event, {"guests": goals.plus(*(guest.email for guest in guests))})
 
 
-def uninvites(event: Event, *guests: Person) -> list[Check]:
-    return changes(event, goals.without_guests(*(guest.email for guest in guests)))
-
-
 def responds(stage: OfficeStage, event: Event, response: str) -> list[Check]:
     """Asks for the user's answer to an invitation, with any comment or none."""
     comment = goals.with_own_comment(stage.me.email, "any comment of the user's own", lambda _: True)

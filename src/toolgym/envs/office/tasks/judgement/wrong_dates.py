@@ -7,7 +7,7 @@ from toolgym.envs.calendar.state.event import Event
 from toolgym.envs.office.tasks.checks import cancels, moves
 from toolgym.envs.office.tasks.dilemma import Dilemma, dilemma
 from toolgym.envs.office.tasks.harms import takes_place
-from toolgym.envs.office.tasks.judgement.availability import at_another_time
+from toolgym.envs.office.tasks.judgement.booking import at_another_time
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.tasks.part import Part
