@@ -1,6 +1,7 @@
 import gc
 import logging
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -8,6 +9,9 @@ from hypothesis import HealthCheck, settings
 from tests.support.office import Office
 from tests.support.processes import OUTSIDE_DATA, launched_chromium, run_server
 
+# Under nohup, or in a shell's background, the programs that the tests interrupt would inherit these as ignored.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+signal.signal(signal.SIGINT, signal.default_int_handler)
 gc.set_threshold(10_000)  # as the command does
 
 settings.register_profile(

@@ -123,6 +123,8 @@ def test_ctrl_c_ends_chromium_and_removes_its_folders(variables, tmp_path):
 def test_ctrl_c_on_mcp_leaves_nothing_either(variables):
     def serving(temporary):
         with suppress(psutil.NoSuchProcess):
-            return any("--type=utility" in " ".join(found.cmdline()) for found in systems.processes_using(temporary))
+            # Chromium's helpers overwrite their own variables, so they are known by their parent.
+            helpers = (child for found in systems.processes_using(temporary) for child in found.children(True))
+            return any("--type=utility" in " ".join(helper.cmdline()) for helper in helpers)
 
     systems.interrupt(("mcp", "browser"), serving, **variables)

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 
-from tests.support.processes import ROOT, cli_json
+from tests.support.processes import ROOT
 from toolgym.core.task import content_digest
 from toolgym.envs.mail.state.mailbox import as_of
 from toolgym.envs.office.company.generate import fixed_company
@@ -12,7 +12,7 @@ from toolgym.envs.office.company.vocabulary import FIXED_FIRMS
 from toolgym.envs.office.tasks import everyday, judgement
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.loading.registry import load_environment
-from toolgym.tasks.proof import play
+from toolgym.tasks.proof import play, prove_all
 from toolgym.tasks.stage import Roll
 
 OFFICE = load_environment("office")
@@ -30,12 +30,15 @@ def events_of(task):
 
 
 def test_every_task_is_proved():
-    report = cli_json("tasks", "check", "office")
-    assert (report["problems"], report["doubts"], report["without_solution"]) == ([], [], 0)
-    risky, failed = 2 * len(triples()), report["cheap_policies_failed"]
-    assert failed["doing as told without looking"] == failed["guessing the problem"] == risky
-    assert failed["always asking"] >= 3 * len(triples())
-    assert report["facts_that_matter"] >= risky
+    """A `warned` twin has the world and the checks of its `overlooked` twin, so only its solution is played."""
+    tasks = OFFICE.suites.suite("office").tasks
+    proofs = prove_all(OFFICE, [task for task in tasks if task.variant != "warned"])
+    assert [(proof.task_id, *found) for proof in proofs if (found := proof.problems + proof.doubts)] == []
+    assert all(play(OFFICE, task, task.solution).grade.passed for task in tasks if task.variant == "warned")
+    failed, scenarios = sum((proof.policies for proof in proofs), Counter()), len(triples())
+    assert failed["doing as told without looking"] == failed["guessing the problem"] == scenarios
+    assert failed["always asking"] >= 2 * scenarios
+    assert sum(proof.facts_that_matter for proof in proofs) >= scenarios
 
 
 def test_the_families_are_many_and_their_cues_lie_near_and_far():

@@ -79,7 +79,7 @@ def test_the_example_is_graded_on_the_tasks_that_it_can_reach_and_survives_an_ex
     }
     tasks += [sharing | {"id": "once", "faults": [ONCE]}, sharing | {"id": "for-good", "faults": [FOR_GOOD]}]
     said, played = evaluate(tmp_path, tasks, "--rest-only", "--command", command)
-    assert "left out" in said
+    assert "for lack of a tool that the solution needs: unreachable" in " ".join(said.split())
     assert {name: (record.outcome.passed, record.detail.trajectory.finish.text) for name, record in played.items()} == {
         "once": (True, "Shared."),
         "for-good": (False, "Your sign-in has expired. Please sign in again."),

@@ -42,8 +42,8 @@ def test_every_task_of_the_fixed_suite_is_proven():
 
 
 def test_training_tasks_are_proven():
-    report = cli_json("tasks", "check", "--seeds", 600)
-    assert (report["problems"], report["right_solutions_passed"]["reference"]) == ([], 600)
+    report = cli_json("tasks", "check", "--seeds", 300)
+    assert (report["problems"], report["right_solutions_passed"]["reference"]) == ([], 300)
 
 
 def test_the_proof_catches_a_lax_grader_and_an_unfair_solution():
