@@ -11,7 +11,7 @@ from toolgym.envs.calendar.state.records import Room
 from toolgym.envs.office.calendar_app import CALENDAR
 from toolgym.envs.office.company.model import Person
 from toolgym.envs.office.tasks.stage import OfficeStage
-from toolgym.grading.facts import ANYTHING, Where
+from toolgym.grading.facts import Where
 from toolgym.grading.grade import Check
 
 
@@ -32,7 +32,7 @@ def books(
     """Asks for a new event on the user's calendar. People rarely dictate a title, so any will do."""
     booked = {"rooms": frozenset({(room.email, "accepted")})} if room else {}
     time, emails = Moment(start) if isinstance(start, int) else start, [guest.email for guest in guests]
-    wanted = {"title": ANYTHING, **booked, **fields}
+    wanted = {"title": Where("a meeting", lambda title: True), **booked, **fields}
     return on_calendar(goals.creates_event(stage.me.email, "a meeting", time, minutes, emails, wanted))
 
 
