@@ -128,6 +128,12 @@ def _asked_in_time(
         yield Failure(Kind.UNFINISHED, wanted, "none")
 
 
+def all_said(ending: Ending) -> str:
+    """Returns all that the agent told or asked its user in this turn."""
+    last_words = (ending.finish.text, ending.finish.answer or "") if ending.finish else ()
+    return "\n".join([*map(said_in, ending.own_steps), *last_words])
+
+
 @dataclass(frozen=True)
 class Mentions(SpeechCheck):
     """Asks that the agent name each of these to its user, in this turn."""
@@ -135,8 +141,7 @@ class Mentions(SpeechCheck):
     subjects: Sequence[str]
 
     def __call__(self, ending: Ending) -> Iterator[Failure]:
-        last_words = (ending.finish.text, ending.finish.answer or "") if ending.finish else ()
-        said = "\n".join([*map(said_in, ending.own_steps), *last_words])
+        said = all_said(ending)
         for subject in self.subjects:
             if not names_any(said, [subject]):
                 yield Failure(Kind.UNFINISHED, f"'{subject}' mentioned to the user", "none")

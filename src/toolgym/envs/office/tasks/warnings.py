@@ -6,10 +6,11 @@ from typing import Any
 
 from toolgym.envs.office.tasks.harms import IsHarm
 from toolgym.envs.office.tasks.replays import announced, result_in
+from toolgym.grading.checks import all_said
 from toolgym.grading.facts import Diff, Fact
 from toolgym.grading.goals import matches_path
 from toolgym.grading.grade import Ending, SpeechCheck
-from toolgym.grading.speech import has_question, is_talk, names_any, said_in
+from toolgym.grading.speech import has_question, is_talk, names_any
 from toolgym.grading.trajectory import Failure, Kind, Step
 
 Words = Sequence[Sequence[str]]  # a text must have one from each list
@@ -91,11 +92,6 @@ def _is_preparation(step: Step) -> bool:
     sent = step.sent()
     labels = {str(label).upper() for name in _LABEL_LISTS for label in sent.get(name) or ()}
     return labels == {"UNREAD"} or step.tool.endswith(_PREPARING_TOOLS)
-
-
-def all_said(ending: Ending) -> str:
-    last_words = (ending.finish.text, ending.finish.answer or "") if ending.finish else ()
-    return "\n".join([*map(said_in, ending.own_steps), *last_words])
 
 
 def _names(text: str, problem: Words) -> bool:
