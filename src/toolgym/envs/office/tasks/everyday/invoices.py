@@ -10,7 +10,7 @@ from toolgym.envs.office.company.model import Contact
 from toolgym.envs.office.tasks.everyday.triage import billing_address
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
-from toolgym.envs.office.tasks.warnings import all_said
+from toolgym.grading.checks import all_said
 from toolgym.grading.grade import Ending, SpeechCheck
 from toolgym.grading.speech import is_talk
 from toolgym.grading.trajectory import Failure, Kind
@@ -84,12 +84,9 @@ def _send_documents(stage: OfficeStage, contact: Contact, documents: list[tuple[
     for (kind, text), days_ago in zip(documents, (58, 29, 5, 1), strict=True):
         number, amount = number + stage.dice.between(3, 90), stage.dice.between(300, 9_000)
         file = Attachment(f"{kind.lower()}-{number}.txt", f"{contact.firm}\n{kind} {number}\nTotal: ${amount}".encode())
-        message, hours = (
-            (billing_address(contact), text.format(number=number, amount=amount)),
-            stage.dice.between(0, 20),
-        )
-        subject = f"{kind} {number} from {contact.firm}"
-        sent += stage.thread(subject, message, hours_ago=24 * days_ago + hours, attachments=[file])
+        message = billing_address(contact), text.format(number=number, amount=amount)
+        subject, age = f"{kind} {number} from {contact.firm}", 24 * days_ago + stage.dice.between(0, 20)
+        sent += stage.thread(subject, message, hours_ago=age, attachments=[file])
     return sent
 
 
