@@ -93,18 +93,18 @@ def label_fact(owner: str, name: str) -> Fact:
 
 def place_of(message: Message) -> str:
     """The user's own mail is never in the inbox by itself, so there it makes no difference who put it where."""
-    labels = message.labels - {INBOX} if SENT in message.labels and not _is_to_self(message) else message.labels
+    labels = message.labels - {INBOX} if _is_outgoing(message) else message.labels
     return next((place.lower() for place in (TRASH, SPAM, INBOX) if place in labels), "archive")
 
 
 def can_move(message: Message, place: str) -> bool:
     """Says whether putting a message in that place would change a fact."""
-    is_own = SENT in message.labels and not _is_to_self(message)
-    return not message.draft_id and place_of(message) != place and not (is_own and place == "inbox")
+    return not message.draft_id and place_of(message) != place and not (_is_outgoing(message) and place == "inbox")
 
 
-def _is_to_self(message: Message) -> bool:
-    return any(each.email == message.letter.sender.email for each in message.letter.recipients)
+def _is_outgoing(message: Message) -> bool:
+    letter = message.letter
+    return SENT in message.labels and not any(each.email == letter.sender.email for each in letter.recipients)
 
 
 def message_fact(world: MailWorld, box: Mailbox, message: Message) -> Fact:
