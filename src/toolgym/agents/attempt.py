@@ -129,6 +129,10 @@ class Attempt:
     trial: int = 1
     now: int = 0  # the episode's own time at its start, in seconds since the Unix epoch
 
+    @property
+    def is_at_token_limit(self) -> bool:
+        return self.max_tokens is not None and self.usage.seat_tokens >= self.max_tokens
+
     def transcribing_seat(self, *, raising: bool = True) -> Seat:
         """Returns a seat that writes the calls down as a conversation, for agents that keep none of their own.
 

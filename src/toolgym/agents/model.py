@@ -121,7 +121,7 @@ class Conversation:
 
     def _next_reply(self) -> tuple[str, list[ToolCallPart]]:
         attempt, usage = self._attempt, self._attempt.usage
-        if attempt.max_tokens is not None and usage.seat_tokens >= attempt.max_tokens:
+        if attempt.is_at_token_limit:
             raise CutOff("tokens")
         reply = self._endpoint.ask(attempt.timer, self._history, self._parameters, usage, self._size)
         response = reply.response

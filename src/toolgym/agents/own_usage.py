@@ -63,7 +63,7 @@ def usage_reporter(attempt: Attempt) -> ReportUsage:
         if problem := _problem_with(model, tokens, {"cost_usd": cost_usd, "seconds": seconds}):
             raise ToolgymError(f"report_usage: {problem}")
         cost = _listed(model, tokens) if cost_usd is None else float(cost_usd)
-        was_at_limit = attempt.max_tokens is not None and attempt.usage.seat_tokens >= attempt.max_tokens
+        was_at_limit = attempt.is_at_token_limit
         attempt.usage.add(ModelCall(clip(as_text(model)), float(seconds or 0), cost, **tokens, aside=False, own=True))
         if was_at_limit:  # a model would not have been asked again
             raise CutOff("tokens")

@@ -63,7 +63,7 @@ class CallLog:
             if self._is_closed:
                 return None
             self.was_used = True
-            if attempt.max_tokens is not None and attempt.usage.seat_tokens >= attempt.max_tokens:
+            if attempt.is_at_token_limit:
                 self._is_out_of_tokens, attempt.timer.deadline = True, 0
                 return None
             self._open.add(call := Call(api, request, attempt.steps_taken()))
