@@ -39,12 +39,13 @@ def draft(
         raise ToolgymError(f"{out} exists already, and nothing was written. Choose another --out.")
     if not episode.exists():
         raise ToolgymError(f"There is no episode at {episode}. Name a run, or play one first with `toolgym play`.")
-    if is_database(episode) and env:
+    is_run = is_database(episode)
+    if is_run and env:
         raise ToolgymError("A run knows its environment. Leave out --env.")
-    if not is_database(episode) and (task or trial):
+    if not is_run and (task or trial):
         raise ToolgymError(f"--task and --trial pick an episode of a run, and {episode} is no run. Leave them out.")
     with redirect_stdout(sys.stderr):  # a user's own tool may print
-        played, source = _stored(episode, task, trial) if is_database(episode) else _played(episode, env)
+        played, source = _stored(episode, task, trial) if is_run else _played(episode, env)
         drafted = drafts.draft(played, source, out or Path("draft.yaml"), task_id, request)
     if out or not as_json:
         with output(out) as stream:

@@ -179,8 +179,8 @@ def _how_to_retry(run: RunReader) -> str:
 
 def blind_spot(pairs: Pairs) -> str | None:
     """Says so if a task could go from always passing to never, and not be flagged."""
-    trials = _trials(pairs).values()
-    sizes = Counter((each.trials_a, each.trials_b) for each in trials)
+    trials = _trials(pairs)
+    sizes = Counter((each.trials_a, each.trials_b) for each in trials.values())
     too_few = sum(count for size, count in sizes.items() if not can_flag_collapse(*size))
     if too_few == len(pairs):
         collapsed = [(replace(before, passed=before.trials), replace(after, passed=0)) for before, after in pairs]
@@ -189,7 +189,7 @@ def blind_spot(pairs: Pairs) -> str | None:
         return f"There are too few trials for any one task to be flagged, {so}. Give both runs --trials 5."
     if too_few:
         return f"{too_few:,} of the tasks have too few trials to be flagged. Give both runs --trials 5."
-    if not regressed(_trials(pairs)) and not all(can_flag_collapse(*size, trials) for size in sizes):
+    if not regressed(trials) and not all(can_flag_collapse(*size, trials.values()) for size in sizes):
         return "So many tasks vary between trials that one which stopped passing could go unflagged. Raise --trials."
     return None
 
