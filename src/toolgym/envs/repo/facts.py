@@ -75,6 +75,14 @@ def working_text(repo: Repository, path: str) -> str | None:
     return repo.read(place) if place.is_file() and place.resolve() == place else None
 
 
+def changed_files(repo: Repository, base: Commit, sha: str) -> Iterator[tuple[str, str | None]]:
+    """Gives each path at which a commit differs from `base`, with its text, or None if it is gone."""
+    rows = records(repo.git("diff-tree", "-r", "-z", base.sha, sha, "--"))
+    for summary, path in zip(rows[::2], rows[1::2], strict=True):
+        *_, blob, state = summary.split()
+        yield path, None if state == "D" else repo.git("cat-file", "blob", blob)
+
+
 def changes_branch(
     name: str, files: FileChanges, *, gains: Commit | None = None, mentions: str | None = None
 ) -> list[Goal]:
@@ -121,10 +129,8 @@ def _moved_branch(history: History, repo: Repository, name: str, sha: str) -> li
     held = [known[entry["id"]] for entry in log if entry["id"] in known]
     base = history.branches.get(name) or max(held, key=lambda commit: commit.time)
     facts = [branch_fact(name, held, (entry["message"] for entry in log if entry["id"] not in known))]
-    rows = records(repo.git("diff-tree", "-r", "-z", base.sha, sha, "--"))
-    for summary, path in zip(rows[::2], rows[1::2], strict=True):
-        *_, blob, state = summary.split()
-        old, new = base.files.get(path), None if state == "D" else repo.git("cat-file", "blob", blob)
+    for path, new in changed_files(repo, base, sha):
+        old = base.files.get(path)
         if Content.of(new, old) != Content.of(old, old):
             facts.append(file_fact(name, path, new, old))
     return facts

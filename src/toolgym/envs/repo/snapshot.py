@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from toolgym.envs.repo.facts import working_text
+from toolgym.envs.repo.facts import changed_files, working_text
 from toolgym.envs.repo.history import ID_LENGTH, Checkout, Commit, History, Person
-from toolgym.envs.repo.state import Repository, records
+from toolgym.envs.repo.state import Repository
 
 
 def snapshot(repo: Repository) -> Checkout:
@@ -24,11 +24,9 @@ def snapshot(repo: Repository) -> Checkout:
 
 def _files(repo: Repository, sha: str, parent: Commit) -> dict[str, str]:
     files = dict(parent.files)
-    rows = records(repo.git("diff-tree", "-r", "-z", parent.sha, sha, "--"))
-    for summary, path in zip(rows[::2], rows[1::2], strict=True):
-        *_, blob, state = summary.split()
-        if state == "D":
+    for path, text in changed_files(repo, parent, sha):
+        if text is None:
             del files[path]
         else:
-            files[path] = repo.git("cat-file", "blob", blob)
+            files[path] = text
     return files
