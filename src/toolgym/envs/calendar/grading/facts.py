@@ -47,6 +47,10 @@ def new_calendar(name: str) -> str:
     return f"the new calendar '{plain(name)}'"
 
 
+def calendar_of(fact: Fact) -> str:
+    return fact.source.rpartition("/")[0]
+
+
 def record_of(fact: Fact) -> str:
     """Returns the id of the event or instance that a fact about one came from."""
     return fact.source.rpartition("/")[2]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolgym.core.environment import Drafted
-from toolgym.envs.calendar.grading.facts import event_facts, record_of, series_of
+from toolgym.envs.calendar.grading.facts import calendar_of, event_facts, record_of, series_of
 from toolgym.envs.calendar.grading.mail import sent_mail
 from toolgym.envs.calendar.state.world import World
 from toolgym.envs.calendar.task_files.spelling import Spelling
@@ -105,14 +105,14 @@ class _EventDrafter:
         if selector := self._as_series(facts, changing=False):
             yield {"removes": selector}
         else:
-            yield from ({"removes": self._spelling.selector(fact, _calendar_of(fact))} for fact in facts)
+            yield from ({"removes": self._spelling.selector(fact, calendar_of(fact))} for fact in facts)
 
     def _as_series(self, facts: list[Fact], *, changing: bool) -> dict[str, Any] | None:
         """Names these instances at once, if they are all of a series, or all from some day on."""
         if len(facts) < 2:
             return None
         first = min(facts, key=self._spelling.date)
-        calendar, since = _calendar_of(first), self._spelling.date(first)
+        calendar, since = calendar_of(first), self._spelling.date(first)
         dates = list(map(self._spelling.date, event_facts(self._before, self._before, calendar, series_of(first))))
         if sum(date >= since for date in dates) != len(facts):
             return None
@@ -122,15 +122,15 @@ class _EventDrafter:
     def _holder(self, fact: Fact) -> str:
         """Returns the calendar on which the user would look for an event: their own, if they were invited."""
         copy = self._before.events(self._user).find(record_of(fact))
-        is_own = self._before.calendars[_calendar_of(fact)].primary and copy is not None and not copy.cancelled
-        return self._user if is_own else _calendar_of(fact)
+        is_own = self._before.calendars[calendar_of(fact)].primary and copy is not None and not copy.cancelled
+        return self._user if is_own else calendar_of(fact)
 
     def _has_left(self, fact: Fact) -> bool:
         copy = self._after.events(self._user).find(record_of(fact))
-        return self._holder(fact) != _calendar_of(fact) and copy is not None and copy.cancelled
+        return self._holder(fact) != calendar_of(fact) and copy is not None and copy.cancelled
 
     def _creations(self, facts: list[Fact]) -> Iterator[Drafted]:
-        calendar, name = _calendar_of(facts[0]), series_of(facts[0])
+        calendar, name = calendar_of(facts[0]), series_of(facts[0])
         was, now = self._before.events(calendar).find(name), self._after.events(calendar).find(name)
         if was and was.cancelled and not was.recurrence:
             yield {"restores": self._spelling.selector(facts[0], calendar, deleted=True)}
@@ -138,7 +138,3 @@ class _EventDrafter:
             yield {"creates": self._spelling.new_series(facts[0], now)}
         else:
             yield from ({"creates": self._spelling.new_event(fact)} for fact in facts)
-
-
-def _calendar_of(fact: Fact) -> str:
-    return fact.source.rpartition("/")[0]

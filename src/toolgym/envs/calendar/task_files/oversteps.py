@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from toolgym.envs.calendar.grading.facts import record_of, series_of
+from toolgym.envs.calendar.grading.facts import calendar_of, record_of, series_of
 from toolgym.envs.calendar.rules.occurrences import Span
 from toolgym.envs.calendar.state.event import Event
 from toolgym.envs.calendar.state.world import World
@@ -33,7 +33,7 @@ def oversteps(asked: Asked, ending: Ending) -> Iterator[Overstep]:
     if not made:
         return
     world: World = ending.state
-    store = world.events(made[0].source.rpartition("/")[0])
+    store = world.events(calendar_of(made[0]))
     is_series = isinstance(asked.values, Creation) and bool(asked.values.repeats)
     event = store.find(series_of(made[0]) if is_series else record_of(made[0]))
     assert event is not None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from toolgym.envs.calendar.grading.facts import record_of
+from toolgym.envs.calendar.grading.facts import calendar_of, record_of
 from toolgym.envs.calendar.grading.wording import Wording
 from toolgym.envs.calendar.rules.access import Access, find_calendar
 from toolgym.envs.calendar.rules.occurrences import Window, occurrences
@@ -12,7 +12,7 @@ from toolgym.envs.calendar.state.records import WRITER
 from toolgym.envs.calendar.state.world import World
 from toolgym.envs.calendar.time.english import clock_time, short_date
 from toolgym.envs.calendar.time.zones import DAY, MINUTE, WEEK, from_wall, instant_of, wall_of
-from toolgym.envs.calendar.view.changes import Pair, calendar_of, monday_of, wall_time
+from toolgym.envs.calendar.view.changes import Pair, monday_of, wall_time
 from toolgym.errors import clip
 from toolgym.grading.facts import Fact, show
 

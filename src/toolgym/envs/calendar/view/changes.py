@@ -69,10 +69,6 @@ def series_of(fact: Fact) -> str:
     return record_of(fact).rpartition("_")[0] or record_of(fact)
 
 
-def calendar_of(fact: Fact) -> str:
-    return fact.source.rpartition("/")[0]
-
-
 def wall_time(start: Any, zone: str) -> int:
     """Returns a fact's start, an instant or a date, as the user's clock shows it."""
     return parse_date(start) if isinstance(start, str) else wall_of(start, zone)

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from toolgym.envs.calendar.grading.facts import record_of, world_diff
+from toolgym.envs.calendar.grading.facts import calendar_of, record_of, world_diff
 from toolgym.envs.calendar.grading.wording import Wording
 from toolgym.envs.calendar.state.world import World
 from toolgym.envs.calendar.time.english import DAY_NAMES, MONTH_NAMES
 from toolgym.envs.calendar.time.zones import DAY, MINUTE, from_wall, wall_of
 from toolgym.envs.calendar.view import mentions
 from toolgym.envs.calendar.view.blocks import Marks, Side, access_to, can_read, pieces
-from toolgym.envs.calendar.view.changes import Pair, calendar_of, monday_of, pairs_of, series_of, wall_time
+from toolgym.envs.calendar.view.changes import Pair, monday_of, pairs_of, series_of, wall_time
 from toolgym.envs.calendar.view.details import change_panels, mail_panels
 from toolgym.errors import clip
 from toolgym.grading.facts import Fact, show
