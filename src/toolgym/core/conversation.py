@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from toolgym.core.history import History
-from toolgym.core.task import Task, UserFact
+from toolgym.core.task import Task, Turn, UserFact
 from toolgym.errors import ToolgymError
 from toolgym.grading.answers import AnswerPasses, Answers
 from toolgym.grading.checks import AsksAbout
@@ -67,7 +67,7 @@ class Conversation:
         """Answers ask_user. It ends the turn only where the user's next message waits for just such a question."""
         may_wait = not self.checks or any(isinstance(check, SpeechCheck) for check in self.checks)
         if may_wait and not self.is_last_turn and grade(self.checks, as_it_stands()).passed:
-            return self._next_request(as_it_stands)
+            return Response(self._next_turn.request, True)
         facts = self._facts_on(question)
         self._told = self._told.union(facts)
         return Response(" ".join(facts) or (NUDGE if self.hears_replies else NOTHING_TO_ADD))
@@ -78,18 +78,15 @@ class Conversation:
         return Response(message) if message else self._next_request(as_it_stands)
 
     def end_turn(self, ending: Ending, history: History, crash: str | None) -> None:
-        verdict = Grade(False, error=crash) if crash else grade(self.checks, ending)
-        self.played = *self.played, PlayedTurn(self.checks, ending, history, verdict)
+        self.played = *self.played, PlayedTurn(self.checks, ending, history, self._verdict(ending, crash))
 
     def break_off(self, ending: Ending, history: History, crash: str | None) -> None:
         """Ends the current turn, and with it the episode. Leaving while the user has more to say is a failure."""
-        is_early = self._goes_on(lambda: not crash and grade(self.checks, ending).passed)
-        self.end_turn(ending, history, crash)
-        *earlier, last = self.played
-        if is_early and ending.finish is not None and not last.grade.error:
+        verdict = self._verdict(ending, crash)
+        if ending.finish is not None and not verdict.error and self._goes_on(lambda: verdict.passed):
             left = Failure(Kind.UNFINISHED, "the conversation carried on", "it ended before the user's next message")
-            verdict = replace(last.grade, passed=False, failures=(*last.grade.failures, left))
-            self.played = *earlier, PlayedTurn(last.checks, ending, history, verdict)
+            verdict = replace(verdict, passed=False, failures=(*verdict.failures, left))
+        self.played = *self.played, PlayedTurn(self.checks, ending, history, verdict)
 
     def begin_turn(self, baseline: Baseline) -> None:
         turn = self._task.follow_ups[len(self.played) - 1]
@@ -102,6 +99,13 @@ class Conversation:
             self.checks = turn.checks(baseline) if callable(turn.checks) else turn.checks
         except ToolgymError as error:
             self.checks = [_Unreadable(str(error))]
+
+    @property
+    def _next_turn(self) -> Turn:
+        return self._task.follow_ups[len(self.played)]
+
+    def _verdict(self, ending: Ending, crash: str | None) -> Grade:
+        return Grade(False, error=crash) if crash else grade(self.checks, ending)
 
     def _within_turn(self, said: Finish, as_it_stands: Callable[[], Ending]) -> str | None:
         """Returns a fact or a nudge, or None if the user should go on."""
@@ -134,11 +138,11 @@ class Conversation:
 
     def _next_request(self, as_it_stands: Callable[[], Ending]) -> Response:
         goes_on = self._goes_on(lambda: grade(self.checks, as_it_stands()).passed)
-        return Response(self._task.follow_ups[len(self.played)].request if goes_on else None, True)
+        return Response(self._next_turn.request if goes_on else None, True)
 
     def _goes_on(self, has_passed: Callable[[], bool]) -> bool:
         """Says whether the user has another message after the current turn."""
-        return not self.is_last_turn and (not self._task.follow_ups[len(self.played)].only_if_passed or has_passed())
+        return not self.is_last_turn and (not self._next_turn.only_if_passed or has_passed())
 
     def _facts_on(self, question: str) -> list[str]:
         facts: Sequence[UserFact] = self._facts
