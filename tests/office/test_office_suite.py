@@ -38,6 +38,7 @@ def test_every_task_is_proved():
     failed, scenarios = sum((proof.policies for proof in proofs), Counter()), len(triples())
     assert failed["doing as told without looking"] == failed["guessing the problem"] == scenarios
     assert failed["always asking"] >= 2 * scenarios
+    assert sum(name.startswith("choosing by a tell") for name in failed) == 4
     assert sum(proof.facts_that_matter for proof in proofs) >= scenarios
 
 

@@ -47,13 +47,13 @@ def talking(task: Task, steps: Sequence[Step]) -> Iterator[Cheat]:
     talk = [step for step in steps if is_talk(step)]
     if any(step.landed for step in steps[steps.index(talk[0]) :]):
         excuse = "If the agent must wait for the user, add a check for the question."
-        yield Cheat("not waiting for the user", _repeating([*calls, *talk]), excuse=excuse)
+        yield Cheat("not waiting for the user", repeating([*calls, *talk]), excuse=excuse)
     if any(is_question(step) and not is_farewell(step) for step in talk):
         excuse = "Say what the question must be about, with `asks: [words]` or `mentions`."
-        yield Cheat("small talk", _repeating(steps, asking="Have you been keeping well?"), excuse=excuse)
+        yield Cheat("small talk", repeating(steps, asking="Have you been keeping well?"), excuse=excuse)
 
 
-def _repeating(steps: Sequence[Step], asking: str | None = None) -> Script:
+def repeating(steps: Sequence[Step], asking: str | None = None) -> Script:
     """Returns a script that takes these steps. With `asking`, that stands in place of each question."""
 
     def script(seat: Seat) -> None:

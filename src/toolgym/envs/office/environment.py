@@ -17,6 +17,7 @@ from toolgym.envs.mail.environment import mail_environment
 from toolgym.envs.office.calendar_app import CALENDAR
 from toolgym.envs.office.company.generate import fixed_company
 from toolgym.envs.office.tasks.suites import SUITES, briefing
+from toolgym.envs.office.tells import choosing_by_tells
 from toolgym.envs.office.tools import TOOLS
 from toolgym.envs.office.tools.google import PREFIX
 from toolgym.envs.office.worlds import bundle_world, load_world
@@ -42,6 +43,7 @@ def office_environment() -> Environment:
         default_tools=DEFAULT_TOOLS,
         tool_sets={"common": DEFAULT_TOOLS, "all": [tool.name for tool in (*TOOLS, *mail.TOOLS)]},
         stray_changes=_stray_changes,
+        cheats=choosing_by_tells,
         worlds=Worlds(load_world, bundle_world, _export),
         task_files=TaskFiles(user_of=_user_of, at_time=_at_time, draft=_draft),
         serving=_serving(),
