@@ -7,13 +7,12 @@ from typing import Any
 from toolgym.agents.attempt import Agent, Attempt, Message, as_text
 from toolgym.core.episode import MAX_ARGUMENT_BYTES
 from toolgym.core.seat import CallArguments, Seat, sent_object
-from toolgym.core.toolbox import TASK_TOOLS
+from toolgym.core.toolbox import TASK_TOOL_NAMES
 from toolgym.errors import clip
 from toolgym.system.secrets import redacted
 
 Voice = Callable[[str, str], str]  # given what the agent said and the user's scripted answer, it words that answer
 
-_TALKING = {tool.name for tool in TASK_TOOLS}
 _SPEAKERS = {"user": "The user", "assistant": "You"}
 
 
@@ -55,7 +54,7 @@ class Dialogue:
     def _call(self, name: str, arguments: CallArguments) -> Any:
         result = self._inner.call(name, arguments)
         self._has_unanswered = False
-        if name in _TALKING and result.get("reply"):
+        if name in TASK_TOOL_NAMES and result.get("reply"):
             sent = sent_object(arguments)
             said = "\n".join(as_text(sent[key]) for key in ("question", "message", "answer") if sent.get(key))
             self._has_unanswered = name == "task_finish"

@@ -23,13 +23,13 @@ from toolgym.agents.endpoint import Endpoint, Reply
 from toolgym.agents.failures import Action
 from toolgym.agents.truncation import InputSize
 from toolgym.agents.usage import Usage
+from toolgym.core.toolbox import TASK_TOOL_NAMES
 from toolgym.errors import clip
 
 SYSTEM_PROMPT = "You carry out the user's request with the tools provided. Change nothing that you weren't asked to."
 _NEXT_TURN = (
     "Something has changed. Look again, and do what your user would want. Reply without a call when you are done."
 )
-_TALKING = ("ask_user", "task_finish")
 _MOST_CALLS_A_TURN = 20  # for a seat after the first, which the episode's step limit doesn't count
 _LIMITS: dict[Action | None, Limit] = {Action.OUT_OF_CONTEXT: "context", Action.OUT_OF_TOKENS: "tokens"}
 
@@ -102,7 +102,7 @@ class Conversation:
     def _results_of(self, calls: list[ToolCallPart]) -> list[str]:
         """Makes one reply's calls. A question goes last, since the model wrote the others without its answer."""
         first_question = next((index for index, call in enumerate(calls) if call.tool_name == "ask_user"), len(calls))
-        is_talk = [index >= first_question and call.tool_name in _TALKING for index, call in enumerate(calls)]
+        is_talk = [index >= first_question and call.tool_name in TASK_TOOL_NAMES for index, call in enumerate(calls)]
         results = [""] * len(calls)
         for index in sorted(range(len(calls)), key=is_talk.__getitem__):
             results[index] = as_text(self._attempt.seat.call(calls[index].tool_name, calls[index].args))

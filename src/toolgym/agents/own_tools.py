@@ -15,13 +15,11 @@ from toolgym.agents.relay import Relay
 from toolgym.agents.remedies import with_plain_errors
 from toolgym.core.episode import MAX_ARGUMENT_BYTES, Episode
 from toolgym.core.seat import CallArguments, PlainError, Seat
-from toolgym.core.toolbox import TASK_TOOLS, unknown_tool
+from toolgym.core.toolbox import TASK_TOOL_NAMES, unknown_tool
 from toolgym.core.validation import unreadable_arguments
 from toolgym.errors import ToolError, clip
 from toolgym.system.mcp.messages import ServerFault
 from toolgym.system.secrets import redacted
-
-_RESERVED = {tool.name for tool in TASK_TOOLS}
 
 
 class OwnTools:
@@ -67,7 +65,7 @@ class OwnTools:
         try:
             served.server = OwnServer(self._command, variables, self._seconds)
             self._running.add(served.server)
-            served.server.list_tools(_RESERVED, self._selection)
+            served.server.list_tools(TASK_TOOL_NAMES, self._selection)
         except ServerFault as fault:
             # It may work next time if it has before, or if it fell over this episode's world, such as an expired token.
             if not (self._has_started or served.relay.was_reached()):
@@ -84,7 +82,9 @@ class ServedTools:
     def __init__(self, relay: Relay, episode: Episode) -> None:
         self.relay, self._one_call = relay, Lock()
         self.server: OwnServer | None = None
-        self.task_tools = {tool["name"]: tool for tool in episode.seat().list_tools() if tool["name"] in _RESERVED}
+        self.task_tools = {
+            tool["name"]: tool for tool in episode.seat().list_tools() if tool["name"] in TASK_TOOL_NAMES
+        }
 
     def listing(self) -> list[dict[str, Any]]:
         return [*(self.server.listing if self.server else ()), *self.task_tools.values()]

@@ -11,6 +11,7 @@ from toolgym.core.tool import Tool
 from toolgym.errors import ToolError, near_name, unknown
 
 TASK_TOOLS = (task_finish, ask_user)
+TASK_TOOL_NAMES = frozenset(tool.name for tool in TASK_TOOLS)
 
 
 class Toolbox(dict[str, Tool]):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from toolgym.core.environment import Environment, Shared, targets_of
 from toolgym.core.task import Suite, Task, content_digest
-from toolgym.core.toolbox import TASK_TOOLS, toolbox
+from toolgym.core.toolbox import TASK_TOOL_NAMES, toolbox
 from toolgym.errors import ToolgymError, unknown
 from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.records import Lack, PlannedTask, RunInfo
@@ -43,7 +43,7 @@ def make_plan(environment: Environment, suite: Suite, config: RunConfig) -> tupl
         has_routes = any(tool.route for tool in environment.tools)
         reachable = set(offered) - {tool.name for tool in environment.tools if has_routes and not tool.route}
     if config.words:
-        reachable.update(tool.name for tool in TASK_TOOLS)  # a reply does their work
+        reachable.update(TASK_TOOL_NAMES)  # a reply does their work
         # Not without words: to programs written for release 1, --rest-only means the Calendar API alone.
         served = (facade.tool for api in environment.serving.google_apis for facade in api.facades)
         reachable.update(name for name in served if name in offered)

@@ -15,7 +15,7 @@ from toolgym.core.environment import Environment, PerEpisode, Shared, TaskFiles
 from toolgym.core.foreign_schema import with_strings_for_unknown_types
 from toolgym.core.hints import Hints
 from toolgym.core.task import Suite
-from toolgym.core.toolbox import TASK_TOOLS
+from toolgym.core.toolbox import TASK_TOOL_NAMES
 from toolgym.envs.bridge.bridge_file import BridgeFile, parse_bridge_file, variables_in
 from toolgym.envs.bridge.checks import bridge_checks
 from toolgym.envs.bridge.environment import BridgeApp
@@ -127,7 +127,7 @@ def _offered(tools: list[BridgedTool], file: BridgeFile, document: Document) -> 
         tools = [find_tool(tools, name, document.at("tools", index)) for index, name in enumerate(file.tools)]
     if not tools:
         raise document.at("tools").error("there are no tools to offer. Check the server, and this list")
-    taken = {tool.name for tool in TASK_TOOLS}
+    taken = set(TASK_TOOL_NAMES)
     for tool in tools:
         if tool.name in taken:
             raise document.at("tools").error(f"two tools would be named '{tool.name}'. List the tools without one")

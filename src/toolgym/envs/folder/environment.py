@@ -17,7 +17,7 @@ from toolgym.core.environment import Environment, InMemory
 from toolgym.core.joined_apps import joined
 from toolgym.core.task import Suite, Suites
 from toolgym.core.tool import Context, Tool
-from toolgym.core.toolbox import TASK_TOOLS
+from toolgym.core.toolbox import TASK_TOOL_NAMES
 from toolgym.errors import EnvironmentFailure, ToolgymError
 from toolgym.grading.checks import holds
 from toolgym.grading.goals import Baseline
@@ -109,7 +109,7 @@ def _encoded(result: object) -> Raw:
 
 
 def _refuse_bad_tools(tools: list[Tool]) -> None:
-    taken = {tool.name for tool in TASK_TOOLS}
+    taken = set(TASK_TOOL_NAMES)
     if not tools:
         raise ToolgymError("The environment has no tools. List some in `tools`.")
     for tool in tools:

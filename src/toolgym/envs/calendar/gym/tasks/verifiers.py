@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 from toolgym.core.document import Document, Section
-from toolgym.core.toolbox import TASK_TOOLS
+from toolgym.core.toolbox import TASK_TOOL_NAMES
 from toolgym.envs.calendar.gym.sql.projection import select
 from toolgym.envs.calendar.gym.sql.sandbox import BadSql
 from toolgym.envs.calendar.gym.state import Row
@@ -134,8 +134,7 @@ class ToolExecution(_Verifier):
     least_calls: int
 
     def __call__(self, ending: Ending) -> Iterator[Failure]:
-        ours = {tool.name for tool in TASK_TOOLS}
-        called = [step.tool for step in ending.own_steps if step.tool not in ours]
+        called = [step.tool for step in ending.own_steps if step.tool not in TASK_TOOL_NAMES]
         if unused := [name for name in self.tools if name not in called]:
             yield Failure(Kind.UNFINISHED, f"{self.name}: a call to {', '.join(unused)}", "none")
         elif len(called) < self.least_calls:
