@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from io import TextIOWrapper
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO, TextIO
+from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal, TextIO
 
 import typer
 from msgspec import json, to_builtins
@@ -32,6 +32,15 @@ TaskWorld = Annotated[
 ]
 Families = Annotated[
     list[str] | None, typer.Option("--family", metavar="NAMES", help="Only these families. Repeat it, or use commas.")
+]
+Seeds = Annotated[
+    str | None, typer.Option(metavar="N|A-B", help="The generated tasks of the first N seeds, or of A to B, instead.")
+]
+Skills = Annotated[list[str] | None, typer.Option("--skill", metavar="NAMES", help="Generated tasks of these skills.")]
+Levels = Annotated[str | None, typer.Option("--level", metavar="N|A-B", help="Of the skills. Default: 1.")]
+SplitName = Annotated[
+    Literal["train", "test"] | None,
+    typer.Option("--split", metavar="train|test", help="Of the generated tasks. Default: train."),
 ]
 Variants = Annotated[
     list[str] | None, typer.Option("--variant", metavar="NAMES", help="Only these twins, such as id,description.")

@@ -11,6 +11,10 @@ from toolgym.cli.common import (
     Families,
     JunitFile,
     KnownFailuresFile,
+    Levels,
+    Seeds,
+    Skills,
+    SplitName,
     TaskWorld,
     Tools,
     Variants,
@@ -66,6 +70,10 @@ def evaluate(
     family: Families = None,
     variant: Variants = None,
     task: Annotated[list[str] | None, Option(metavar="IDS", help="Only these tasks.")] = None,
+    seeds: Seeds = None,
+    skill: Skills = None,
+    level: Levels = None,
+    split: SplitName = None,
     limit: Annotated[int | None, Option(min=1, metavar="N", help="Only the first N tasks.")] = None,
     trials: Annotated[
         int | None, Option(min=1, max=1000, metavar="N", help="Episodes for each task. Default: 1.")
@@ -122,6 +130,7 @@ def evaluate(
     from toolgym.cli.evaluate_gate import Gate
     from toolgym.cli.evaluate_run import Job
     from toolgym.loading.files import read_document, read_text
+    from toolgym.loading.generated import first_and_last, first_and_last_seed
     from toolgym.loading.registry import anchored
 
     if sum(map(bool, (model, agent, command))) > 1:
@@ -153,6 +162,10 @@ def evaluate(
         "families": names(family) or None,
         "variants": names(variant) or None,
         "task_ids": names(task) or None,
+        "seeds": None if seeds is None else first_and_last_seed(seeds),
+        "skills": names(skill) or None,
+        "levels": None if level is None else first_and_last(level, "--level"),
+        "split": split,
         "limit": limit,
         "trials": trials,
         "tools": names(tools) or None,

@@ -27,6 +27,9 @@ def check_options(config: RunConfig) -> None:
         raise ToolgymError("--intercept-google is for a program. Add --command or --mcp-server, or leave it out.")
     if config.record_model is not None and not config.command:
         raise ToolgymError("--record-model is for a program. Add --command, or leave it out.")
+    for field in ("skills", "levels", "split"):
+        if getattr(config, field) and config.seeds is None:
+            raise ToolgymError(f"{option_for(field)} chooses among generated tasks. Add --seeds, as in --seeds 0-99.")
     if config.user_base_url and not config.user_model:
         raise ToolgymError("--user-base-url needs a model. Add --user-model PROVIDER:NAME, or leave it out.")
 
@@ -76,6 +79,8 @@ def option_for(field: str) -> str:
         "seats": "seat",
         "families": "family",
         "variants": "variant",
+        "skills": "skill",
+        "levels": "level",
         "task_ids": "task",
         "settings": "setting",
         "server_tools": "tools",

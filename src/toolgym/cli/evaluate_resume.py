@@ -50,7 +50,9 @@ def _as_typed(field: str, value: object) -> str:
         return f"with {option}"
     if value is None or value is False or value in ((), {}):
         return f"without {option}"
-    return f"with {option} {clip(','.join(value) if isinstance(value, tuple) else repr(value))}"
+    if isinstance(value, tuple):
+        return f"with {option} {clip(('-' if field in ('seeds', 'levels') else ',').join(map(str, value)))}"
+    return f"with {option} {clip(repr(value))}"
 
 
 def check_same_agent(run: RunReader, config: RunConfig) -> None:

@@ -3,7 +3,7 @@
 import dataclasses
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,6 +14,10 @@ from toolgym.cli.common import (
     AsJson,
     EnvironmentName,
     Families,
+    Levels,
+    Seeds,
+    Skills,
+    SplitName,
     Strict,
     SuiteName,
     TaskWorld,
@@ -27,11 +31,12 @@ from toolgym.errors import ToolgymError
 from toolgym.system.terminal import escape_controls
 
 if TYPE_CHECKING:
+    from toolgym.core.curriculum import Split
     from toolgym.core.environment import Environment
     from toolgym.core.task import Task
+    from toolgym.loading.generated import Choice
 
 app = typer.Typer(help="See, prove and draft tasks.", no_args_is_help=True)
-Seeds = Annotated[int | None, typer.Option(min=1, metavar="N", help="The generated tasks of seeds 0 to N-1 instead.")]
 
 
 @app.command("list")
@@ -40,11 +45,14 @@ def list_tasks(
     family: Families = None,
     variant: Variants = None,
     seeds: Seeds = None,
+    skill: Skills = None,
+    level: Levels = None,
+    split: SplitName = None,
     world: TaskWorld = None,
     as_json: AsJson = False,
 ) -> None:
     """List a suite's tasks."""
-    _, tasks = _chosen(suite, world, family, variant, seeds)
+    _, tasks = _chosen(suite, world, names(family), names(variant), _choice(seeds, family, skill, level, split))
     if as_json:
         print_json([_listing(task) for task in tasks])
     else:
@@ -110,6 +118,9 @@ def check(
     family: Families = None,
     variant: Variants = None,
     seeds: Seeds = None,
+    skill: Skills = None,
+    level: Levels = None,
+    split: SplitName = None,
     world: TaskWorld = None,
     strict: Strict = False,
     as_json: AsJson = False,
@@ -120,7 +131,9 @@ def check(
 
     if as_json:
         reserve_stdout()
-    environment, tasks = _chosen(suite, world, family, variant, seeds)
+    environment, tasks = _chosen(
+        suite, world, names(family), names(variant), _choice(seeds, family, skill, level, split)
+    )
     proofs = prove_all(environment, tasks, strict=strict)
     passed = sum((proof.passed for proof in proofs), Counter[str]())
     misses = sum((proof.near_misses for proof in proofs), Counter[str]())
@@ -204,21 +217,39 @@ def find_task(task_id: str, suite: str | None, world: Path | None = None) -> "tu
     raise ToolgymError(f"The task '{task_id}' is not in '{name}'. Add --suite {other}.")
 
 
+def _choice(
+    seeds: str | None, families: list[str] | None, skills: list[str] | None, levels: str | None, split: "Split | None"
+) -> "Choice | None":
+    from toolgym.loading.generated import Choice, first_and_last, first_and_last_seed
+
+    if seeds is None:
+        if skills or levels or split:
+            raise ToolgymError(
+                "--skill, --level and --split choose among generated tasks. Add --seeds, as in --seeds 20."
+            )
+        return None
+    first, last = first_and_last_seed(seeds)
+    lowest, highest = (1, 0) if levels is None else first_and_last(levels, "--level")
+    return Choice(range(first, last + 1), names(families), names(skills), range(lowest, highest + 1), split or "train")
+
+
 def _chosen(
-    suite: str, world: Path | None, families: list[str] | None, variants: list[str] | None, seeds: int | None
+    suite: str, world: Path | None, families: Sequence[str], variants: Sequence[str], choice: "Choice | None"
 ) -> "tuple[Environment, Iterable[Task]]":
     from toolgym.evaluation.plan import select
-    from toolgym.loading.registry import load_suite
+    from toolgym.loading.generated import generated_tasks
+    from toolgym.loading.registry import environment_of, load_suite
 
-    environment, loaded = load_suite(suite, world)
-    tasks = select(loaded, names(families), names(variants), ())
-    if seeds is None:
-        return environment, tasks
-    generated = map(environment.suites.seeded_task, range(seeds))
+    if choice is None:
+        environment, loaded = load_suite(suite, world)
+        return environment, select(loaded, families, variants, ())
+    environment = environment_of(suite, world)
+    if variants or not environment.suites.curriculum:
+        select(load_suite(suite, world)[1], families, variants, ())  # refuses a name that the suite lacks
     return environment, (
         task
-        for task in generated
-        if (not families or task.family in names(families)) and (not variants or task.variant in names(variants))
+        for task in generated_tasks(environment, choice)
+        if (not families or task.family in families) and (not variants or task.variant in variants)
     )
 
 

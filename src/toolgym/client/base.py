@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Self
 
+from toolgym.core.curriculum import Split
 from toolgym.core.protocol import MCPAction, State, StepResult
 from toolgym.grading.trajectory import Outcome, Reason
 
@@ -23,6 +24,10 @@ class Client(ABC):
         max_steps: int | None = None,
         partial_reward: bool | None = None,
         episode_id: str | None = None,
+        skill: str | None = None,
+        level: int | None = None,
+        family: str | None = None,
+        split: Split | None = None,
     ) -> StepResult:
         """Starts a task, a seed's generated task, or free play in a world, which by default is the bundled one."""
         options = without_none(
@@ -34,6 +39,10 @@ class Client(ABC):
             max_steps=max_steps,
             partial_reward=partial_reward,
             episode_id=episode_id,
+            skill=skill,
+            level=level,
+            family=family,
+            split=split,
         )
         return self._result("reset", options)
 

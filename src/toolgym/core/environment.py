@@ -150,7 +150,7 @@ class Environment:
 
     def with_suite(self, suite: Suite) -> "Environment":
         """Returns this environment with one suite, such as a task file's, in place of its own."""
-        return replace(self, suites=Suites({Path(suite.name).stem: lambda: suite}, by_seed=self.suites.by_seed))
+        return replace(self, suites=replace(self.suites, builders={Path(suite.name).stem: lambda: suite}, by_id=None))
 
     def load_world(self, document: Document) -> Start:
         if self.worlds is None:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from toolgym.core.curriculum import Draw, Split
 from toolgym.core.document import Document, within_depth
 from toolgym.core.environment import Environment, InMemory
 from toolgym.core.episode import BYTES_A_CHARACTER, MAX_ARGUMENT_BYTES, Episode
@@ -35,6 +36,10 @@ class ResetOptions(Struct, forbid_unknown_fields=True):
     max_steps: Annotated[int, Meta(ge=1, le=MAX_STEP_LIMIT)] | None = None
     partial_reward: bool | None = None
     episode_id: Annotated[str, Meta(max_length=255)] | None = None
+    skill: Annotated[str, Meta(max_length=255)] | None = None
+    level: Annotated[int, Meta(ge=-1000, le=1000)] | None = None
+    family: Annotated[str, Meta(max_length=255)] | None = None
+    split: Split | None = None
 
 
 class _Words(Struct, forbid_unknown_fields=True):
@@ -224,12 +229,16 @@ class Session:
 
     def _origin(self, options: ResetOptions) -> Task | Start:
         environment, world = self.environment, options.world
-        if options.task is not None or (options.seed is not None and world is None):
+        choices = options.skill, options.level, options.family
+        is_drawn = any(choice is not None for choice in (*choices, options.split))
+        if is_drawn and options.task is not None:
+            raise ToolgymError("`task` already names the task. Reset without `skill`, `level`, `family` and `split`.")
+        if options.task is not None or is_drawn or (options.seed is not None and world is None):
             if world is not None or options.user is not None:
                 raise ToolgymError("A task brings its own world and user. Reset without `world` and `user`.")
             if options.task is not None:
                 return environment.suites.task(options.task)
-            return environment.suites.seeded_task(options.seed or 0)
+            return environment.suites.drawn_task(Draw(options.seed or 0, *choices, options.split or "train"))
         return environment.free_play() if world is None else environment.load_world(_as_document(world))
 
     def _size_of_start(self, origin: Task | Start, world: object) -> int:

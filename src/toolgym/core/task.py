@@ -1,12 +1,12 @@
 """A task keeps a starting state, a request, its checks and its solution together."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
 from msgspec import json
 
+from toolgym.core.curriculum import Curriculum, Draw
 from toolgym.core.hazards import Hazard
 from toolgym.core.seat import Seat
 from toolgym.errors import ToolgymError, unknown
@@ -21,7 +21,6 @@ HOW_TO_FINISH = (
     "When you are finished, call task_finish. Use it too to give an answer, or to say why the request cannot be done."
 )
 _HOW_TO_GO_ON = "If the user writes again, the result holds their message. Deal with that in the same way."
-_SEEDED_ID = re.compile(r"seed-(-?\d{1,40})", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -78,6 +77,8 @@ class Task:
     shortcuts: Mapping[str, Script] = field(default_factory=dict)  # tempting ways to go wrong, which must fail
     # For each fact that was planted to matter, by name: the start without it. There the solution must act otherwise.
     ablations: Mapping[str, Callable[[], Start]] = field(default_factory=dict)
+    skill: str | None = None
+    level: int | None = None  # of that skill
 
     def __post_init__(self) -> None:
         if not (self.checks or any(turn.checks for turn in self.follow_ups)):
@@ -130,6 +131,9 @@ class Suites:
     builders: Mapping[str, Callable[[], Suite]] = field(default_factory=dict)
     by_seed: Callable[[int], Task] | None = None
     by_id: Callable[[str], Task] | None = None  # builds one task, where building the suites would be slow
+    # These two go together, in place of `by_seed`. `by_draw` is given a draw that the curriculum has settled.
+    curriculum: Curriculum | None = None
+    by_draw: Callable[[Draw], Task] | None = None
     _suites: dict[str, Suite] = field(default_factory=dict, init=False)
     _tasks: dict[str, Task] = field(default_factory=dict, init=False)  # those built so far
 
@@ -149,8 +153,8 @@ class Suites:
             self._tasks = {task.id: task for name in self.builders for task in self.suite(name).tasks}
         if task_id in self._tasks:
             return self._tasks[task_id]
-        if self.by_seed and (seeded := _SEEDED_ID.fullmatch(task_id)):
-            return self.by_seed(int(seeded[1]))
+        if (draw := Draw.named_by(task_id)) and (self.curriculum or (self.by_seed and draw == Draw(draw.seed))):
+            return self.drawn_task(draw)
         if self.by_id:
             return self._tasks.setdefault(task_id, self.by_id(task_id))
         if not self.builders:
@@ -159,9 +163,17 @@ class Suites:
         raise unknown("task", task_id, list(self._tasks), hint)
 
     def seeded_task(self, seed: int) -> Task:
+        return self.drawn_task(Draw(seed))
+
+    def drawn_task(self, draw: Draw) -> Task:
+        if self.curriculum and self.by_draw:
+            return self.by_draw(self.curriculum.settled(draw))
         if self.by_seed is None:
             raise ToolgymError("This environment has no generated tasks, so it takes no seed.")
-        return self.by_seed(seed)
+        if draw != Draw(draw.seed):
+            advice = "Give only a seed, or use the environment 'office'."
+            raise ToolgymError(f"This environment's seeds have no skill, level, family or test split. {advice}")
+        return self.by_seed(draw.seed)
 
     def is_built(self, task_id: str) -> bool:
         return task_id in self._tasks

@@ -7,12 +7,16 @@ from msgspec import Struct
 
 from toolgym.agents.providers import names_model
 from toolgym.agents.settings import secrets_in, without_secrets
+from toolgym.core.curriculum import Split
 from toolgym.core.environment import Environment
 from toolgym.core.task import Suite
-from toolgym.loading.registry import load_suite
+from toolgym.errors import ToolgymError
+from toolgym.loading.generated import Choice, generated_tasks
+from toolgym.loading.registry import environment_of, load_suite
 from toolgym.system.secrets import credentials_in, redacted
 
 MAY_HOLD_SECRETS = ("base_url", "judge_base_url", "user_base_url", "command", "record_model", "mcp_server")
+MAX_GENERATED_TASKS = 5_000  # a run holds all its tasks in memory
 
 
 class RunConfig(Struct, frozen=True):
@@ -33,6 +37,10 @@ class RunConfig(Struct, frozen=True):
     families: tuple[str, ...] = ()
     variants: tuple[str, ...] = ()
     task_ids: tuple[str, ...] = ()
+    seeds: tuple[int, int] | None = None  # the first and the last. Their generated tasks stand in place of the suite's
+    skills: tuple[str, ...] = ()
+    levels: tuple[int, int] | None = None  # the first and the last
+    split: Split | None = None
     limit: int | None = None
     trials: int = 1
     tools: tuple[str, ...] | None = None
@@ -57,7 +65,19 @@ class RunConfig(Struct, frozen=True):
     settings: dict[str, Any] = {}  # of the model, by the model library's names
 
     def load_suite(self) -> "tuple[Environment, Suite]":
-        return load_suite(self.suite, Path(self.world) if self.world else None)
+        world = Path(self.world) if self.world else None
+        if self.seeds is None:
+            return load_suite(self.suite, world)
+        environment = environment_of(self.suite, world)
+        levels = range(self.levels[0], self.levels[1] + 1) if self.levels else ()
+        seeds = range(self.seeds[0], self.seeds[1] + 1)
+        choice = Choice(seeds, self.families, self.skills, levels, self.split or "train")
+        if choice.task_count > MAX_GENERATED_TASKS:
+            limit = f"a run takes at most {MAX_GENERATED_TASKS:,}"
+            raise ToolgymError(
+                f"That is {choice.task_count:,} generated tasks, and {limit}. Share the seeds among runs."
+            )
+        return environment, Suite(self.suite, environment.version, list(generated_tasks(environment, choice)))
 
     def url_of(self, model: str) -> str | None:
         """Returns the base URL of a seat's model, which shares the first seat's if it has the same provider."""

@@ -100,6 +100,7 @@ def describe(environment: Environment, suite_version: str, task: Task) -> tuple[
     """Returns the task as a run stores it, and the tools that its solution needs."""
     mark = fingerprint(environment, suite_version, task)
     planned = PlannedTask(task.id, task.family, task.variant, task.twin_of, task.prompt, mark, chain=None)
+    planned = replace(planned, skill=task.skill, level=task.level)
     if task.digest:
         own = content_digest(environment.name, task.digest, task.prompt)
         planned = replace(planned, own_fingerprint=own)

@@ -44,6 +44,8 @@ class PlannedTask(Struct, frozen=True):
     solution_writes: tuple[str, ...] = ()  # the write tools that it uses
     solution_targets: tuple[str, ...] = ()  # the ids that it writes to
     own_fingerprint: str | None = None  # changes with this task alone. Only users' tasks have one, since release 2
+    skill: str | None = None
+    level: int | None = None
 
     @property
     def cluster(self) -> str:

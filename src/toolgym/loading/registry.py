@@ -54,6 +54,11 @@ def load_suite(name: str, world: Path | None = None) -> tuple[Environment, Suite
     raise unknown("suite", name, known)
 
 
+def environment_of(suite: str, world: Path | None = None) -> Environment:
+    """Returns a suite's environment. A built-in suite is not built for that."""
+    return (None if world else _owner(suite)) or load_suite(suite, world)[0]
+
+
 def is_path(name: str) -> bool:
     """Tells a path from a name. An installed name wins over a folder that shares it; `./name` reaches that."""
     if "/" in name or "\\" in name or name.lower().endswith((".yaml", ".yml", ".json", ".jsonl")):

@@ -69,6 +69,10 @@ class TaskGenerator:
             task = dice.pick(variants).twin(scenario)
         return replace(task, id=name, twin_of=None)
 
+    def rolled(self, family: str, roll: Roll) -> Task:
+        """Builds the plain task of one run of a family."""
+        return self._scenario(self._by_name[family], roll).task
+
     def _make_twins(self, family: Family, number: int) -> list[Task]:
         name = f"{family_name(family)}-{number}" if self.scenarios else family_name(family)
         turn = self.families.index(family) + number

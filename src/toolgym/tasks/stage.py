@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from toolgym.core.curriculum import Split
 from toolgym.core.seat import Seat
 from toolgym.grading.trajectory import Start
 from toolgym.tasks.dice import Dice
@@ -18,6 +19,8 @@ class Roll(NamedTuple):
     turn: int = 0  # differs between neighbouring scenarios of a suite, so that they can take turns at things
     seed: int | None = None  # None in a fixed suite
     without: str | None = None  # one of the stage's `key_facts`, to leave out of the world
+    level: int = 1
+    split: Split = "test"  # a fixed suite is worded as the test split is
 
 
 @dataclass(eq=False, init=False)

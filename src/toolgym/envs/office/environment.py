@@ -9,14 +9,16 @@ from toolgym.core.app import App
 from toolgym.core.environment import Drafted, Environment, Serving, TaskFiles, Worlds
 from toolgym.core.joined_apps import ending_in
 from toolgym.core.seat import Seat
-from toolgym.core.task import Script
+from toolgym.core.task import Script, Suites
 from toolgym.envs import mail
 from toolgym.envs.calendar.environment import calendar_environment
 from toolgym.envs.calendar.grading.strays import stray_changes
 from toolgym.envs.mail.environment import mail_environment
 from toolgym.envs.office.calendar_app import CALENDAR
 from toolgym.envs.office.company.generate import fixed_company
-from toolgym.envs.office.tasks.suites import SUITES, briefing
+from toolgym.envs.office.generated import CURRICULUM, drawn_task
+from toolgym.envs.office.skills import SKILLS
+from toolgym.envs.office.tasks.suites import SUITES, briefing, task_by_id
 from toolgym.envs.office.tells import choosing_by_tells
 from toolgym.envs.office.tools import TOOLS
 from toolgym.envs.office.tools.google import PREFIX
@@ -39,9 +41,13 @@ def office_environment() -> Environment:
         apps=_APPS,
         free_play=lambda: fixed_company(0).start(),
         briefing=briefing,
-        suites=SUITES,
+        suites=Suites(SUITES, by_id=task_by_id, curriculum=CURRICULUM, by_draw=drawn_task),
         default_tools=DEFAULT_TOOLS,
-        tool_sets={"common": DEFAULT_TOOLS, "all": [tool.name for tool in (*TOOLS, *mail.TOOLS)]},
+        tool_sets={
+            "common": DEFAULT_TOOLS,
+            "all": [tool.name for tool in (*TOOLS, *mail.TOOLS)],
+            **{skill.name: skill.tools for skill in SKILLS},
+        },
         stray_changes=_stray_changes,
         cheats=choosing_by_tells,
         worlds=Worlds(load_world, bundle_world, _export),

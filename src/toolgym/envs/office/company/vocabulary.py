@@ -36,6 +36,12 @@ OTHER_LAST_NAMES = """
 Abbott Baptiste Conway Dalton Engel Fontaine Gallo Hartley Ibarra Joshi Keller Lowry Marsh Nakamura Ortega Pryce
 Quintero Rahman Sorensen Thorne Ueda Voss Winter Zeller
 """.split()  # noqa: SIM905
+# One of each, joined, gives a name for a project or a firm. There are 13,824.
+SYLLABLES = (
+    "Al Bel Bran Cor Dal El Fen Gal Har Is Jor Kel Lum Mar Nor Or Pel Quin Ros Sol Tal Ul Vel Zen".split(),  # noqa: SIM905
+    "ab ad am an av ec ed em en ev id il in ir iv od ol om or ov ud ul un ur".split(),  # noqa: SIM905
+    "a ant ara ax eda elle ent eon est ex ia ico ine io is ix o ola on ora os um us yx".split(),  # noqa: SIM905
+)
 
 GREETINGS = ("", "", "Hi {first},\n\n", "{first},\n\n", "Hey {first} - ", "Hello {first},\n\n")
 SIGN_OFFS = ("", "\n\n{first}", "\n\nThanks,\n{first}", "\n\nBest,\n{first}", "\n\nCheers, {first}")

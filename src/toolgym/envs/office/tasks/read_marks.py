@@ -1,16 +1,15 @@
 """Lets an agent mark as read the mail that a task planted. Nobody minds that, in any task."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
 
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.grading.facts import Fact
 from toolgym.grading.goals import MayChange
-from toolgym.tasks.part import Part
+from toolgym.tasks.part import Family, Part
 
 
-def allowing_read_marks(family: Callable[[OfficeStage], Part]) -> Callable[[OfficeStage], Part]:
+def allowing_read_marks(family: Family) -> Family:
     @wraps(family)
     def lenient(stage: OfficeStage) -> Part:
         background = stage.company.mail.boxes[stage.me.email]

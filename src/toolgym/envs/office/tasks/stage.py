@@ -11,9 +11,11 @@ from toolgym.core.seat import Seat
 from toolgym.envs.calendar.company.model import Employee
 from toolgym.envs.calendar.time.english import DAY_NAMES, MONTH_NAMES
 from toolgym.envs.calendar.time.zones import local
-from toolgym.envs.office.company.generate import fixed_company, training_company
+from toolgym.envs.office.company.generate import fixed_company, generated_company
+from toolgym.envs.office.company.model import Company
 from toolgym.envs.office.company.scene import Scene
 from toolgym.envs.office.tasks.solver import OfficeSolver
+from toolgym.envs.office.tasks.wording import composed
 from toolgym.grading.trajectory import Start
 from toolgym.tasks.dice import Dice
 from toolgym.tasks.solver import Route
@@ -26,8 +28,7 @@ _LENGTHS = {30: ("30 min", "half an hour", "30 minutes"), 60: ("an hour", "1h", 
 
 class OfficeStage(Scene, Stage):
     def __init__(self, roll: Roll) -> None:
-        choice = Dice(f"company {roll.name}").between(0, 1_000)
-        company = fixed_company(choice) if roll.seed is None else training_company(roll.seed)
+        company = self.company_for(roll)
         Stage.__init__(self, company.start(), roll)
         Scene.__init__(self, company, self.dice)
         self.roll, self.is_harmless = roll, roll.naming == SAFE
@@ -35,11 +36,25 @@ class OfficeStage(Scene, Stage):
         self._wording = Dice(f"wording {roll.name}")  # twins word their requests alike, whatever else they rolled
         self._uses_am_pm = self._wording.fraction() < 0.6
 
+    @staticmethod
+    def company_for(roll: Roll) -> Company:
+        if roll.seed is None:
+            return fixed_company(Dice(f"company {roll.name}").between(0, 1_000))
+        return generated_company(roll.seed, roll.split)
+
     def start(self) -> Start:
         return self.finished().start()
 
     def request(self, phrasings: Sequence[str]) -> str:
-        return self._wording.pick(phrasings)
+        return composed(self._wording.pick(phrasings), self._wording)
+
+    def worded(self, *, train: Sequence[str], test: Sequence[str]) -> Sequence[str]:
+        """Returns the templates of this task's split, as a Part's phrasings. The two lists must share no wording."""
+        return train if self.roll.split == "train" else test
+
+    def text(self, *, train: Sequence[str], test: Sequence[str]) -> str:
+        """Composes a text from the templates of this task's split."""
+        return self.request(self.worded(train=train, test=test))
 
     def solver(self, seat: Seat, route: Route) -> OfficeSolver:
         return OfficeSolver(seat, route, self.zone)

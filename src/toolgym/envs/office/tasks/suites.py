@@ -1,9 +1,9 @@
-"""Lists the office's suites, and gives a task for any seed."""
+"""Lists the office's fixed suites."""
 
 from dataclasses import replace
 from itertools import product
 
-from toolgym.core.task import Suite, Suites, Task
+from toolgym.core.task import Suite, Task
 from toolgym.envs.calendar.briefing import briefing as calendar_briefing
 from toolgym.envs.office.tasks import everyday, judgement
 from toolgym.envs.office.tasks.dilemma import VARIANTS
@@ -16,6 +16,7 @@ from toolgym.tasks.part import family_name
 
 VERSION = "1"
 _SCENARIOS = 4  # of each family
+HELD_OUT: frozenset[str] = frozenset()  # families that no training seed gives
 
 
 def briefing(start: Start) -> str:
@@ -43,7 +44,7 @@ def _smoke() -> list[Task]:
     return [task for family in GENERATOR.families[::3] for task in GENERATOR.twins(family, 1)]
 
 
-def _by_id(task_id: str) -> Task:
+def task_by_id(task_id: str) -> Task:
     """Builds only the scenario that the id names."""
     scenarios = {}
     for index, family in enumerate(GENERATOR.families):
@@ -55,12 +56,8 @@ def _by_id(task_id: str) -> Task:
     return next(task for task in GENERATOR.twins(*scenarios[task_id]) if task.id == task_id)
 
 
-SUITES = Suites(
-    {
-        "office": lambda: Suite("office", VERSION, GENERATOR.tasks()),
-        "office-smoke": lambda: Suite("office-smoke", VERSION, _smoke()),
-        "office-judgement": lambda: Suite("office-judgement", VERSION, _judgement()),
-    },
-    by_seed=GENERATOR.by_seed,
-    by_id=_by_id,
-)
+SUITES = {
+    "office": lambda: Suite("office", VERSION, GENERATOR.tasks()),
+    "office-smoke": lambda: Suite("office-smoke", VERSION, _smoke()),
+    "office-judgement": lambda: Suite("office-judgement", VERSION, _judgement()),
+}

@@ -1,0 +1,5 @@
+"""Lists the skills. Each makes tasks of any level from a seed."""
+
+from toolgym.envs.office.skills.stage import OfficeSkill
+
+SKILLS: list[OfficeSkill] = []

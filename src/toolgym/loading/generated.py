@@ -1,0 +1,58 @@
+"""Makes a suite of an environment's generated tasks, for a range of seeds."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from toolgym.core.curriculum import Draw, Split
+from toolgym.core.environment import Environment
+from toolgym.core.task import Task
+from toolgym.errors import ToolgymError, clip
+
+_RANGE = re.compile(r"(\d{1,18})(?:\s*[-\u2013]\s*(\d{1,18}))?", re.ASCII)
+
+
+class Choice(NamedTuple):
+    """Asks for one task for each seed, in each of these families, skills and levels."""
+
+    seeds: range
+    families: Sequence[str] = ()
+    skills: Sequence[str] = ()
+    levels: Sequence[int] = ()
+    split: Split = "train"
+
+    @property
+    def task_count(self) -> int:
+        return len(self.seeds) * (len(self.families or self.skills) or 1) * (len(self.levels) or 1)
+
+
+def generated_tasks(environment: Environment, choice: Choice) -> Iterator[Task]:
+    """Builds the tasks one by one. Where a seed cannot be drawn from a given family, the caller must filter."""
+    suites = environment.suites
+    families = choice.families if suites.curriculum else ()
+    if families and choice.skills:
+        raise ToolgymError("A family already says which skill it is of. Give --family or --skill, and not both.")
+    left_open: list[Any] = [None]
+    draws = product(choice.skills or left_open, choice.levels or left_open, families or left_open)
+    kinds = [Draw(0, skill, level, family, choice.split) for skill, level, family in draws]
+    return (suites.drawn_task(kind._replace(seed=seed)) for seed in choice.seeds for kind in kinds)
+
+
+def first_and_last_seed(text: str) -> tuple[int, int]:
+    """Reads a range such as 0-99. One number stands for that many seeds, from 0."""
+    first, last = first_and_last(text, "--seeds")
+    if not text.strip().isdecimal():
+        return first, last
+    if last == 0:
+        raise ToolgymError("--seeds 0 gives no task. Give how many seeds, or a range such as 0-99.")
+    return 0, last - 1
+
+
+def first_and_last(text: str, option: str) -> tuple[int, int]:
+    """Reads a range such as 0-99, which takes in both ends, or one number."""
+    if match := _RANGE.fullmatch(text.strip()):
+        first, last = int(match[1]), int(match[2] or match[1])
+        if first <= last:
+            return first, last
+    raise ToolgymError(f"{option} '{clip(text)}' is no range. Give the first and the last number, as in 1-10.")
