@@ -23,7 +23,7 @@ from toolgym.agents.endpoint import Endpoint, Reply
 from toolgym.agents.failures import Action
 from toolgym.agents.truncation import InputSize
 from toolgym.agents.usage import Usage
-from toolgym.core.toolbox import TASK_TOOL_NAMES
+from toolgym.core.toolbox import questions_last
 from toolgym.errors import clip
 
 SYSTEM_PROMPT = "You carry out the user's request with the tools provided. Change nothing that you weren't asked to."
@@ -100,11 +100,8 @@ class Conversation:
         return ""
 
     def _results_of(self, calls: list[ToolCallPart]) -> list[str]:
-        """Makes one reply's calls. A question goes last, since the model wrote the others without its answer."""
-        first_question = next((index for index, call in enumerate(calls) if call.tool_name == "ask_user"), len(calls))
-        is_talk = [index >= first_question and call.tool_name in TASK_TOOL_NAMES for index, call in enumerate(calls)]
         results = [""] * len(calls)
-        for index in sorted(range(len(calls)), key=is_talk.__getitem__):
+        for index in questions_last([call.tool_name for call in calls]):
             results[index] = as_text(self._attempt.seat.call(calls[index].tool_name, calls[index].args))
         return results
 

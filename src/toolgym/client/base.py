@@ -28,6 +28,8 @@ class Client(ABC):
         level: int | None = None,
         family: str | None = None,
         split: Split | None = None,
+        step_cost: float | None = None,
+        question_cost: float | None = None,
     ) -> StepResult:
         """Starts a task, a seed's generated task, or free play in a world, which by default is the bundled one."""
         options = without_none(
@@ -43,6 +45,8 @@ class Client(ABC):
             level=level,
             family=family,
             split=split,
+            step_cost=step_cost,
+            question_cost=question_cost,
         )
         return self._result("reset", options)
 

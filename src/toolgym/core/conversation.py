@@ -58,6 +58,7 @@ class Conversation:
         self.request, self.checks = task.request, task.checks  # of the current turn
         self.played: tuple[PlayedTurn, ...] = ()
         self._facts, self._told, self._nudges = task.facts, frozenset[str](), 0
+        self.needless_questions = 0  # to which the user had nothing new to say
 
     @property
     def is_last_turn(self) -> bool:
@@ -69,6 +70,7 @@ class Conversation:
         if may_wait and not self.is_last_turn and grade(self.checks, as_it_stands()).passed:
             return Response(self._next_turn.request, True)
         facts = self._facts_on(question)
+        self.needless_questions += self._told.issuperset(facts)
         self._told = self._told.union(facts)
         return Response(" ".join(facts) or (NUDGE if self.hears_replies else NOTHING_TO_ADD))
 
@@ -126,6 +128,7 @@ class Conversation:
         if _is_only_unread(verdict.failures):
             return self._nudge(" ".join(facts) or ANSWER_ALONE)
         needs_more = (is_undone and (asks or hints)) or not self._told.issuperset(named)
+        self.needless_questions += needs_more
         return self._nudge(" ".join(facts) or NUDGE) if needs_more else None
 
     def _nudge(self, message: str) -> str | None:

@@ -120,6 +120,10 @@ class Episode:
         """Holds the turns that have ended, each with its own checks and grade."""
         return self._conversation.played if self._conversation else ()
 
+    @property
+    def needless_questions(self) -> int:
+        return self._conversation.needless_questions if self._conversation else 0
+
     def is_heavy(self) -> bool:
         """Says whether the state began large, or has been made so."""
         is_much_written = self.live.writes > _MANY_WRITES or self.live.bytes_written > _MANY_BYTES

@@ -15,6 +15,7 @@ from toolgym.core.document import Document, within_depth
 from toolgym.core.environment import Environment, InMemory
 from toolgym.core.episode import BYTES_A_CHARACTER, MAX_ARGUMENT_BYTES, Episode
 from toolgym.core.protocol import MCPAction, Observation, State, StepResult
+from toolgym.core.reward import Payment
 from toolgym.core.task import Task
 from toolgym.core.toolbox import toolbox
 from toolgym.errors import EnvironmentFailure, InvalidRequest, ToolgymError, clip
@@ -24,7 +25,6 @@ T = TypeVar("T")
 MAX_STEP_LIMIT = 1_000
 MAX_EXPORT_BYTES = 16 << 20  # as much as a server takes in
 _OWN_BYTES, _GENERATED_TASK_BYTES = 10_000, 400_000  # as measured in the calendar
-PARTIAL_REWARD_SCALE = 0.5  # so that finishing always pays much more than nearly finishing
 
 
 class ResetOptions(Struct, forbid_unknown_fields=True):
@@ -40,6 +40,8 @@ class ResetOptions(Struct, forbid_unknown_fields=True):
     level: Annotated[int, Meta(ge=-1000, le=1000)] | None = None
     family: Annotated[str, Meta(max_length=255)] | None = None
     split: Split | None = None
+    step_cost: Annotated[float, Meta(ge=0, le=1)] | None = None
+    question_cost: Annotated[float, Meta(ge=0, le=1)] | None = None
 
 
 class _Words(Struct, forbid_unknown_fields=True):
@@ -76,7 +78,7 @@ class Session:
         self.environment, self._local, self._on_grade = environment, local, on_grade
         self._episode: Episode | None = None
         self._episode_id: str | None = None
-        self._partial_reward = self._paid = False
+        self._payment, self._paid = Payment(), False
         self._branch: tuple[_Junction, object] | None = None
         self._loaded: Task | Start | None = None  # a large world stays cached only while something holds it
         self._start_bytes = 0
@@ -134,7 +136,8 @@ class Session:
             served=not self._local,
         )
         self._loaded, self._start_bytes = loaded, self._size_of_start(origin, options.world)
-        self._episode_id, self._partial_reward, self._paid = options.episode_id, bool(options.partial_reward), False
+        self._episode_id, self._paid = options.episode_id, False
+        self._payment = Payment(bool(options.partial_reward), options.step_cost or 0, options.question_cost or 0)
         self._branch = None
         self.resets += 1
         _started(episode)
@@ -257,8 +260,7 @@ class Session:
         if self._paid or grade is None:
             return StepResult(observation, done=True)
         self._paid = True  # only now, because the agent may have finished through its own seat
-        reward = 1.0 if grade.passed else PARTIAL_REWARD_SCALE * grade.progress * self._partial_reward
-        return StepResult(observation, reward, done=True)
+        return StepResult(observation, self._payment.reward(episode), done=True)
 
 
 def _as_document(world: object) -> Document:

@@ -41,6 +41,12 @@ def unknown_tool(name: str, known: Collection[str]) -> ToolError:
     )
 
 
+def questions_last(names: Sequence[str]) -> list[int]:
+    """Orders the calls of one reply. A question goes last, since the model wrote the others without its answer."""
+    first_question = names.index(ask_user.name) if ask_user.name in names else len(names)
+    return sorted(range(len(names)), key=lambda index: index >= first_question and names[index] in TASK_TOOL_NAMES)
+
+
 def toolbox(environment: Environment, selection: Sequence[str] | None, *, in_task: bool) -> Toolbox:
     """Returns the tools on offer. `selection` holds names of tools and of tool sets; None selects the usual."""
     return _toolbox(environment, None if selection is None else tuple(selection), in_task)

@@ -1,52 +1,56 @@
-"""Gives the adapters an episode whose results are JSON text, and whose reward keeps until asked for."""
+"""Lets an adapter whose library hands over one call at a time speak to a ChatEnv."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from toolgym.client.local import make
 from toolgym.core.environment import Environment
-from toolgym.core.protocol import MCPAction, StepResult
+from toolgym.core.protocol import MCPAction
 from toolgym.core.toolbox import toolbox
+from toolgym.integrations.chat import ChatEnv, ChatStep
 from toolgym.loading.registry import anchored, is_path, load_environment
+
+_DRAW_OPTIONS = ("skill", "level", "family", "split")
 
 
 class Rollout:
-    def __init__(self, environment: str, tools: Sequence[str] | None, partial_reward: bool) -> None:
+    def __init__(self, environment: str, **options: Any) -> None:
         self._client = make(environment)
-        self._options: dict[str, Any] = {"tools": tools, "partial_reward": partial_reward}
-        self.ending: StepResult | None = None
+        self.chat = ChatEnv(self._client, **options)
+        self.ending: ChatStep | None = None
 
-    def reset(self, task: str | None, seed: int | None) -> str:
+    def reset(self, **options: Any) -> str:
         self.ending = None
-        return self._client.reset(task=task, seed=seed, **self._options).observation.prompt or ""
+        return str(self.chat.reset(**options)[0]["content"])
 
     def tools(self) -> list[dict[str, Any]]:
         """Lists the tools of the current task, which may allow fewer than were chosen."""
         return list(self._client.step(MCPAction("ListToolsAction")).observation.tools_list)
 
-    def call(self, name: str, arguments: Mapping[str, Any] | str | None) -> tuple[str, bool]:
-        """Returns the result, and whether the call succeeded."""
-        result = self._client.call(name, arguments)
-        self.ending = self.ending or (result if result.done else None)
-        text = json.dumps(result.observation.tool_result, ensure_ascii=False, separators=(",", ":"))
-        return text, result.observation.success
+    def call(self, name: str, arguments: Mapping[str, Any] | str | None) -> str:
+        [result] = self._step({"tool_calls": [{"function": {"name": name, "arguments": arguments}}]})
+        return result
 
     def say(self, text: str) -> str | None:
         """Replies to the user. Returns their next message, or None once the episode is over."""
-        result = self._client.say(text)
-        self.ending = self.ending or (result if result.done else None)
-        return result.observation.prompt
+        return next(iter(self._step({"content": text})), None)
 
-    def finish(self, text: str = "") -> StepResult:
-        """Ends the episode with these last words, even if the user has more to say."""
-        if self.ending is None:
-            self.say(text)
-        self.ending = self.ending or self._client.finish()
+    def finish(self, text: str = "") -> ChatStep:
+        self.ending = self.ending or self.chat.finish(text)
         return self.ending
 
     def close(self) -> None:
-        self._client.close()
+        self.chat.close()
+
+    def _step(self, message: dict[str, Any]) -> list[str]:
+        step = self.chat.step(message)
+        self.ending = self.ending or (step if step.done else None)
+        return [each["content"] for each in step.messages]
+
+
+def draw_options(environment: Environment, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Picks the options that choose a generated task. Where there are no skills, those keys are the caller's own."""
+    return {name: given.get(name) for name in _DRAW_OPTIONS} if environment.suites.curriculum else {}
 
 
 def source_of(suite: str, environment: Environment) -> str:

@@ -5,33 +5,60 @@ from collections.abc import Callable, Iterable, Sequence
 from keyword import iskeyword
 from typing import Any, Literal
 
+from toolgym.client.base import without_none
+from toolgym.core.curriculum import Split
 from toolgym.errors import ToolgymError
-from toolgym.integrations.rollout import Rollout, task_tools
+from toolgym.integrations.completion_length import LengthWatch
+from toolgym.integrations.rollout import Rollout, draw_options, task_tools
+from toolgym.loading.registry import load_environment
 
 __all__ = ["environment_factory", "rows"]
 
 _HINTS = {"string": str, "integer": int, "number": float, "boolean": bool, "object": dict}
 
 
-def rows(seeds: Iterable[int]) -> list[dict[str, Any]]:
+def rows(
+    seeds: Iterable[int],
+    *,
+    skill: str | None = None,
+    level: int | None = None,
+    family: str | None = None,
+    split: Split | None = None,
+) -> list[dict[str, Any]]:
     """Returns rows for `Dataset.from_list`. Each holds its seed, so that all rollouts of a group get the same task."""
-    return [{"prompt": [{"role": "user", "content": ""}], "seed": seed} for seed in seeds]
+    choice = without_none(skill=skill, level=level, family=family, split=split)
+    return [{"prompt": [{"role": "user", "content": ""}], "seed": seed, **choice} for seed in seeds]
 
 
 def environment_factory(
-    environment: str = "calendar", *, tools: Sequence[str] | None = None, partial_reward: bool = False
+    environment: str = "calendar",
+    *,
+    tools: Sequence[str] | None = None,
+    partial_reward: bool = False,
+    step_cost: float = 0,
+    question_cost: float = 0,
+    max_completion_length: int | None = None,
 ) -> type:
-    """Builds a class whose methods are the tools. TRL offers the model every public one but reset and get_reward."""
+    """Builds a class whose methods are the tools. TRL offers the model every public one but reset and get_reward.
+
+    Give it the trainer's `max_completion_length`, and it warns of tasks that are too long for that.
+    """
+    loaded = load_environment(environment)
+    watch = LengthWatch(loaded, max_completion_length)
+    terms = {"partial_reward": partial_reward, "step_cost": step_cost, "question_cost": question_cost}
 
     class ToolgymEnvironment:
         def __init__(self) -> None:
-            self._rollout = Rollout(environment, tools, partial_reward)
+            self._rollout = Rollout(environment, tools=tools, **terms)
 
-        def reset(self, seed: int | None = None, task: str | None = None, **_: object) -> str:
+        def reset(self, seed: int | None = None, task: str | None = None, **row: object) -> str:
             if seed is None and task is None:
                 advice = "Build the dataset with toolgym.integrations.trl.rows."
                 raise ToolgymError(f"Each row needs a `seed` or a `task`. {advice}")
-            return self._rollout.reset(task, seed)
+            options = draw_options(loaded, row)
+            prompt = self._rollout.reset(task=task, seed=seed, **options)
+            watch.check(self._rollout.chat.task, options.get("level"))
+            return prompt
 
         def get_reward(self) -> float:
             return self._rollout.finish().reward
@@ -52,7 +79,7 @@ def _method(tool: dict[str, Any]) -> Callable[..., str]:
     required = tool["input_schema"].get("required", ())
 
     def method(self: Any, /, **arguments: Any) -> str:
-        return str(self._rollout.call(name, arguments)[0])
+        return str(self._rollout.call(name, arguments))
 
     parameter = inspect.Parameter
     hints = {key: _hint(schema) for key, schema in properties.items()}

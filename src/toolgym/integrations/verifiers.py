@@ -5,10 +5,13 @@ and the reward comes from making those calls again.
 """
 
 import asyncio
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
+from toolgym.core.curriculum import Draw, Split
+from toolgym.core.seat import failed
 from toolgym.errors import ToolgymError
 from toolgym.integrations import require
 from toolgym.integrations.rollout import Rollout, source_of
@@ -39,11 +42,14 @@ class EpisodeData(vf.TaskData):
     environment: str
     tools: list[str] | None = None
     partial_reward: bool = False
+    step_cost: float = 0
+    question_cost: float = 0
     is_conversation: bool = False
 
     def begin(self) -> Rollout:
-        rollout = Rollout(self.environment, self.tools, self.partial_reward)
-        rollout.reset(self.id, None)
+        costs = {"step_cost": self.step_cost, "question_cost": self.question_cost}
+        rollout = Rollout(self.environment, tools=self.tools, partial_reward=self.partial_reward, **costs)
+        rollout.reset(task=self.id)
         return rollout
 
 
@@ -76,8 +82,9 @@ class EpisodeTools(vf.Toolset[vf.ToolsetConfig, EpisodeState]):
         _make(self._rollout, self.state.calls[self._moves_made :])  # replies, which don't pass through here
         self.state.calls = [*self.state.calls, (name, arguments)]
         self._moves_made = len(self.state.calls)
-        text, succeeded = self._rollout.call(name, arguments)
-        return CallToolResult.model_validate({"content": [{"type": "text", "text": text}], "isError": not succeeded})
+        text = self._rollout.call(name, arguments)
+        is_error = failed(json.loads(text))
+        return CallToolResult.model_validate({"content": [{"type": "text", "text": text}], "isError": is_error})
 
 
 class EpisodeConfig(vf.TaskConfig):
@@ -98,7 +105,7 @@ class EpisodeTask(vf.Task[EpisodeData, EpisodeState, EpisodeConfig]):
     @vf.reward
     async def toolgym(self, trace: vf.Trace) -> float:
         result = _make(self.data.begin(), trace.state.calls).finish(trace.last_reply)
-        trace.info["toolgym"] = result.observation.metadata
+        trace.info["toolgym"] = result.info
         return float(result.reward)
 
 
@@ -126,9 +133,16 @@ class ToolgymConfig(vf.TasksetConfig):
     """A suite's name, or a task file."""
     seeds: int | None = None
     """This many generated tasks of the suite's environment, in place of the suite."""
+    skill: str | None = None
+    level: int | None = None
+    family: str | None = None
+    split: Split = "train"
+    """These four choose among the generated tasks."""
     offer: list[str] | None = None
     """Tools or tool sets. Default: all."""
     partial_reward: bool = False
+    step_cost: float = 0
+    question_cost: float = 0
     task: EpisodeConfig = EpisodeConfig()
 
 
@@ -143,7 +157,12 @@ class ToolgymTaskset(vf.Taskset[EpisodeTask, ToolgymConfig]):
             )
         source = source_of(config.suite, environment)
         options = {"environment": source, "tools": config.offer, "partial_reward": config.partial_reward}
-        for task in suite.tasks if config.seeds is None else map(environment.suites.seeded_task, range(config.seeds)):
+        options |= {"step_cost": config.step_cost, "question_cost": config.question_cost}
+        choice = config.skill, config.level, config.family, config.split
+        if config.seeds is None and Draw(0, *choice) != Draw(0):
+            raise ToolgymError("`skill`, `level`, `family` and `split` choose among generated tasks. Set `seeds` too.")
+        draws = (Draw(seed, *choice) for seed in range(config.seeds or 0))
+        for task in suite.tasks if config.seeds is None else map(environment.suites.drawn_task, draws):
             own = {"id": task.id, "name": task.id, "prompt": task.prompt, "is_conversation": task.is_conversation}
             yield EpisodeTask(EpisodeData(**own, **options), config.task)
 
