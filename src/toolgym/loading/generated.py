@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from toolgym.core.curriculum import Draw, Split
+from toolgym.core.curriculum import Curriculum, Draw, Split
 from toolgym.core.environment import Environment
 from toolgym.core.task import Task
 from toolgym.errors import ToolgymError, clip
@@ -37,6 +37,14 @@ def generated_tasks(environment: Environment, choice: Choice) -> Iterator[Task]:
     draws = product(choice.skills or left_open, choice.levels or left_open, families or left_open)
     kinds = [Draw(0, skill, level, family, choice.split) for skill, level, family in draws]
     return (suites.drawn_task(kind._replace(seed=seed)) for seed in choice.seeds for kind in kinds)
+
+
+def curriculum_of(environment: Environment) -> Curriculum:
+    """Returns the curriculum of an environment that has skills, and refuses any other."""
+    curriculum = environment.suites.curriculum
+    if not (curriculum and curriculum.skills):
+        raise ToolgymError(f"The environment '{environment.name}' has no skills with levels. Use 'office'.")
+    return curriculum
 
 
 def first_and_last_seed(text: str) -> tuple[int, int]:
