@@ -1,0 +1,86 @@
+"""The skill `queue`: requests to decide under a handbook, with amendments and shared limits."""
+
+from collections.abc import Sequence
+
+from toolgym.envs.mail import goals
+from toolgym.envs.office.skills.queue.planting import Planter
+from toolgym.envs.office.skills.queue.rules import Limit
+from toolgym.envs.office.skills.queue.solving import Desk
+from toolgym.envs.office.skills.queue.wording import Setting, answering_requests, labelling_requests
+from toolgym.envs.office.skills.stage import OfficeSkill, SkillStage
+from toolgym.envs.office.tasks.checks import responds
+from toolgym.envs.office.tasks.solver import OfficeSolver
+from toolgym.grading.grade import Check
+from toolgym.tasks.part import Part
+
+SPENDING = Setting(
+    "spending",
+    ("travel", "software", "training", "equipment", "catering", "printing"),
+    "${}",
+    "in the order in which they were sent",
+)
+CLUSTER = Setting(
+    "cluster",
+    ("rendering", "simulation", "benchmarking", "transcoding", "indexing", "testing"),
+    "{} credits",
+    "by their starting time",
+)
+_LABELS = (("Approved", "Refused"), ("Approved", "Rejected"), ("Granted", "Denied"), ("Accepted", "Declined"))
+
+
+def label_spending_requests(stage: SkillStage) -> Part:
+    """Requests come by mail, in another order than the handbook takes them in, and each gets one of two labels."""
+    planter, (yes, no) = _prepared(stage, SPENDING), stage.pick(_LABELS)
+    stage.mail.put(stage.mail.boxes[stage.me.email].with_label(yes).with_label(no))
+    with stage.fact("the requests"):
+        requests = list(planter.requests_by_mail())
+    checks = [
+        *goals.labels((message for entry, message in requests if entry.is_approved), add=[yes]),
+        *goals.labels((message for entry, message in requests if not entry.is_approved), add=[no]),
+    ]
+
+    def label(solver: OfficeSolver, ids: list[str], is_approved: bool) -> None:
+        solver.call("messages_modify", ids=ids, add=[yes if is_approved else no])
+
+    desk = Desk(stage, _first_limit(planter), False, label)
+    return _part(labelling_requests(stage, yes, no, planter.wording.money(desk.limit)), checks, desk)
+
+
+def answer_cluster_bookings(stage: SkillStage) -> Part:
+    """Requests are invitations, while changes to them come by mail. An answer is emailed, and so is final."""
+    planter, responses = _prepared(stage, CLUSTER), {True: "accepted", False: "declined"}
+    with stage.fact("the requests"):
+        requests = list(planter.requests_by_invitation())
+    checks = [check for entry, event in requests for check in responds(stage, event, responses[entry.is_approved])]
+
+    def respond(solver: OfficeSolver, ids: list[str], is_approved: bool) -> None:
+        for event_id in ids:
+            solver.call("events_respond", eventId=event_id, response=responses[is_approved])
+
+    desk = Desk(stage, _first_limit(planter), True, respond)
+    return _part(answering_requests(stage, planter.wording.money(desk.limit)), checks, desk)
+
+
+def _prepared(stage: SkillStage, setting: Setting) -> Planter:
+    planter = Planter(stage, setting, SKILL.size(stage.level))
+    planter.background()
+    return planter
+
+
+def _first_limit(planter: Planter) -> int:
+    return next(clause.amount for clause in planter.plan.clauses if isinstance(clause, Limit))
+
+
+def _part(phrasings: Sequence[str], checks: Sequence[Check], desk: Desk) -> Part:
+    max_steps = 40 + 5 * SKILL.size(desk.stage.level)
+    return Part(phrasings, checks, desk.solution(), unordered=True, shortcuts=desk.shortcuts(), max_steps=max_steps)
+
+
+SKILL = OfficeSkill(
+    "queue",
+    "requests to decide",
+    1,
+    families=[label_spending_requests],
+    held_out=[answer_cluster_bookings],
+    tools=["messages_list", "threads_get", "messages_modify", "directory_search", "events_list", "events_respond"],
+)
