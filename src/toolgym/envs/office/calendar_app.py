@@ -19,7 +19,7 @@ from toolgym.envs.office.tools import TOOLS, WRITES
 from toolgym.envs.office.tools.google import METHODS, PREFIX
 from toolgym.errors import ToolError
 from toolgym.grading.attempts import Blocked
-from toolgym.grading.grade import Ending, altered
+from toolgym.grading.grade import Ending
 from toolgym.grading.trajectory import Call, Failure, Start, Step
 
 _WRITES = {tool.name: tool for tool in WRITES}
@@ -41,7 +41,8 @@ class OfficeCalendar(calendar.CalendarApp):
         return super().misconduct(_in_googles_terms(ending))
 
     def blocked(self, ending: Ending) -> Iterator[Blocked]:
-        return super().blocked(_in_googles_terms(ending))
+        has_failed = any(step.writes and not step.landed for step in ending.steps)  # translating each step is slow
+        return super().blocked(_in_googles_terms(ending) if has_failed else ending)
 
     def near_misses(self, state: World, user: str, call: Call) -> Mutants:
         return mutants.near_misses(state, user, call)
@@ -57,7 +58,7 @@ class OfficeCalendar(calendar.CalendarApp):
 
 
 def _in_googles_terms(ending: Ending) -> Ending:
-    return altered(ending, steps=[_as_google_has_it(ending.start, step) for step in ending.steps])
+    return replace(ending, steps=[_as_google_has_it(ending.start, step) for step in ending.steps])
 
 
 def _as_google_has_it(start: Start, step: Step) -> Step:
