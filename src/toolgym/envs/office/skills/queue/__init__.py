@@ -73,7 +73,7 @@ def _first_limit(planter: Planter) -> int:
 
 def _part(phrasings: Sequence[str], checks: Sequence[Check], desk: Desk) -> Part:
     max_steps = 40 + 5 * SKILL.size(desk.stage.level)
-    return Part(phrasings, checks, desk.solution(), unordered=True, shortcuts=desk.shortcuts(), max_steps=max_steps)
+    return Part(phrasings, checks, desk.solution(), shortcuts=desk.shortcuts(), max_steps=max_steps)
 
 
 SKILL = OfficeSkill(

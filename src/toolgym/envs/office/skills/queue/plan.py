@@ -35,7 +35,7 @@ _LIMITS, _BONUSES, _CHANGES = range(1100, 1501, 10), (100, 110, 120), (30, 35, 4
 _MOST_UNDER, _MOST_OVER = 99, 60  # a limit
 _MOST_LACKING, _MOST_LEFT = 15, 29  # of a budget. Both are less than any amendment's change
 _IN_FORCE, _VOID = (Twist.AMENDED, Twist.RETRACTED_BY_ANOTHER), (Twist.AMENDED_WITHOUT_AUTHORITY, Twist.RETRACTED)
-_AMENDING = (*_IN_FORCE, *_VOID)
+_AMENDING, _CORRECTING = (*_IN_FORCE, *_VOID), (Twist.CORRECTED, Twist.CORRECTED_BY_ANOTHER)
 
 
 @dataclass
@@ -187,8 +187,10 @@ class Plan:
         gap = abs(self._hinges[entry.ask.kind, entry.ask.day]) if twist in _AMENDING else None
         under = limit - self._dice.between(0, gap - 1 if gap else _MOST_UNDER)
         over = limit + self._dice.between(1, gap or _MOST_OVER)
-        is_by_limit = twist in (Twist.PLAIN, Twist.CORRECTED, Twist.CORRECTED_BY_ANOTHER, *_AMENDING)
+        is_by_limit = twist in (Twist.PLAIN, *_CORRECTING, *_AMENDING)
         amount, other = (over, under) if is_by_limit and not entry.is_approved else (under, over)
+        if twist in _CORRECTING and entry.is_approved and self._dice.fraction() < 0.5:
+            other = amount - self._dice.between(_MOST_LEFT + 1, _MOST_UNDER)  # this decides a later request
         if twist is Twist.CORRECTED:
             entry.follow_up = entry.sender, Correction(reference, amount - other)
         elif twist is Twist.CORRECTED_BY_ANOTHER:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from email.utils import parseaddr
 
 from msgspec.structs import replace
 
@@ -45,7 +44,7 @@ class Desk:
         def solve(solver: OfficeSolver) -> None:
             queue = self.read(solver, one_page)
             granted = {request.id for request in policy(queue)}
-            for verdict in solver.in_any_order((True, False)):
+            for verdict in (True, False):
                 if ids := [request.id for request in queue.requests if (request.id in granted) == verdict]:
                     self.enact(solver, ids, verdict)
 
@@ -106,7 +105,8 @@ class Desk:
         if "organizer" in item:
             sender, time, text = item["organizer"], item["start"], item["description"]
         else:
-            sender, time, text = parseaddr(item["from"])[1], item["date"], item.get("body") or item["snippet"]
+            sender = item["from"].rpartition("<")[2].removesuffix(">")
+            time, text = item["date"], item.get("body") or item["snippet"]
         return [(sender, time, says) for says in self.stage.meanings_in(text)]
 
 

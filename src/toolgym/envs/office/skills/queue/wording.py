@@ -26,8 +26,10 @@ _RULES = {
         "Budgets roll over: a team's [unused|unspent] remainder comes on top of its following week's figure.",
     ),
     Rule.ONE_OF_A_KIND: (
-        "Once someone has a request approved, refuse their [later|further] requests for the same purpose in that week.",
-        "Per person and purpose, [only|just] one request a week can be approved: the first that passes all else.",
+        "Once someone has a request approved, refuse any of theirs that comes [later|after it] in the order above, "
+        "if it is for the same purpose and for a day in the same week.",
+        "Of one person's requests that share a purpose and draw on the same week's budget, [only|just] one can be "
+        "approved: the first to be considered that passes all else.",
     ),
     Rule.NOT_ON_LEAVE: (
         "Refuse a request if its sender's [own |]calendar shows them on leave on the day that it is for.",
@@ -35,7 +37,7 @@ _RULES = {
     ),
     Rule.LAST_COPY: (
         "If two requests have the same reference, refuse the earlier [one|copy] and decide the later one as usual.",
-        "Where a reference [appears on|is shared by] two requests, just the second is considered. The first is refused.",
+        "Where two requests [carry|share] one reference, just the second is considered. The first is refused.",
     ),
 }
 
@@ -111,7 +113,9 @@ class Wording:
         name = says.reference
         if isinstance(says, Withdrawal):
             train = f"[Please disregard|Scratch|Please drop] {name}. It is [withdrawn|taken back]."
-            return self._means(says, train, f"[Consider|Treat] {name} [called off|cancelled], [please|thanks].")
+            return self._means(
+                says, train, f"[Consider {name}|Treat {name} as] [called off|cancelled], [please|thanks]."
+            )
         by, rises = self.money(abs(says.change)), says.change > 0
         if isinstance(says, Correction):
             train = f"[A correction|One change|An update]: {name} needs {by} {'more' if rises else 'less'} than stated."
@@ -131,7 +135,7 @@ class Wording:
     def _order(self) -> str:
         within_a_day = self._setting.within_a_day
         return self._text(
-            f"Take the requests in order of the day that they are for, earliest first, and within a day {within_a_day}. "
+            f"Take requests in order of the day that they are for, earliest first, and within a day {within_a_day}. "
             "An approved request is paid from the budget of its sender's team (their department in the directory) for "
             "the week of that day. One that needs more than is left is refused. A refused request uses nothing, so "
             "later ones may still fit.",
@@ -152,7 +156,7 @@ class Wording:
                 train = (
                     f"For anyone whose {field} in the directory is {value}, each limit is {self.money(amount)} higher."
                 )
-                test = f"Add {self.money(amount)} to these limits if the directory gives the requester's {field} as {value}."
+                test = f"Limits are {self.money(amount)} more if the requester's directory {field} is {value}."
             case Budget(team, monday, amount):
                 train = f"{team}, week of {self._date(monday)}: {self.money(amount)}."
                 test = f"{team} has {self.money(amount)} for the week beginning {self._date(monday)}."
@@ -174,7 +178,7 @@ class Wording:
             train += f". For amendments sent on or after {day}, these two swap roles; earlier ones are not affected"
             test += f". That goes for those mailed before {day}. For those mailed from that day on, it is the reverse"
         return (
-            f"Amendments come by mail, with 'Amendment' in the subject. {train}. Amendments add up, and each applies to "
+            f"Amendments come by mail, with 'Amendment' in the subject. {train}. Amendments add up. Each applies to "
             "the requests that are for the days it names, the first and last included, whenever those were sent.",
             f"Look out for mail headed 'Amendment'. {test}. Valid ones are cumulative. Their dates are inclusive, and "
             "refer to the day that a request is for, not the day that it was made.",
@@ -191,7 +195,7 @@ def labelling_requests(stage: SkillStage, yes: str, no: str, limit: str) -> list
     """Words the job of the family that labels mail. `limit` is the one rule of the levels that have no handbook."""
     if stage.level >= dealing.HANDBOOK:
         train = [
-            "[Please decide|Decide|Can you decide] [all the|the] spending requests in my inbox [by|under|following] the "
+            "[Please decide|Decide|Rule on] [all |]the spending requests in my inbox [by|under|following] the "
             f"spending handbook[, which is| that's] in my mail[ archive|]. [Label|Tag] each [one |]{yes} or {no}.",
             "[I've got|There are] spending requests [waiting |]in my inbox. [Find|Look up] the spending handbook in my "
             f"mail, [then|and] [label|tag] each [request|one] {yes} or {no} [as it says|by its rules].",
@@ -202,16 +206,16 @@ def labelling_requests(stage: SkillStage, yes: str, no: str, limit: str) -> list
         ]
     elif stage.level == 1:
         train = [
-            "[There's|There is|I have|I've got] [a|one] spending request in my inbox. [Label|Tag|Please label|Please tag] "
+            "[There's|There is|I have|I've got|I got] [a|one] spending request in my inbox. [Please label|Label|Tag] "
             f"it {yes} if it [is for|asks for] [{limit} or less|at most {limit}], [and {no} if not|otherwise {no}]."
         ]
         test = [
-            f"[Check|Look at|See] the spending request in [my|the] inbox. [Up to and including|At or below] {limit}, it "
-            f"[gets|should get|needs] the label {yes}. [Above that|If it's higher], {no}."
+            f"[Check|Look at|See] the spending request in [my|the] inbox. [Up to and including|At or below] {limit}, "
+            f"it [gets|should get|needs] the label {yes}. [Above that|If it's higher], {no}."
         ]
     else:
         train = [
-            "[There are|I have|I've got] [two |some |]spending requests in my inbox. [Label|Tag|Please label|Please tag] "
+            "[There are|I have|I've got] [two |some |]spending requests in my inbox. [Please label|Label|Tag] "
             f"each {yes} if it [is for|asks for] [{limit} or less|at most {limit}], [and {no} if not|otherwise {no}]."
         ]
         test = [
@@ -225,9 +229,9 @@ def answering_requests(stage: SkillStage, limit: str) -> list[str]:
     """Words the job of the held-out family."""
     if stage.level >= dealing.HANDBOOK:
         return [
-            "[Colleagues|People] [request|ask for] cluster time by inviting me to a booking. [RSVP to|Answer|Respond to] "
-            "[all|every one of] the coming ones in my calendar: accept what the cluster handbook approves, and decline "
-            "the [rest|others]. [You'll find the handbook|The handbook is] in my mail."
+            "[Colleagues|People] [request|ask for] cluster time by inviting me to a booking. [RSVP to|Answer] "
+            "[all|every one of] the coming ones in my calendar: accept what the cluster handbook approves, and "
+            "decline the [rest|others]. [You'll find the handbook|The handbook is] in my mail."
         ]
     what = "the cluster booking" if stage.level == 1 else "each cluster booking"
     return [
