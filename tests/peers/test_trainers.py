@@ -112,7 +112,7 @@ def test_trl_refuses_names_that_its_class_cannot_have(tmp_path, old, new):
 
 
 def test_trls_class_offers_exactly_the_tools_and_can_be_reused():
-    factory = environment_factory(tools=["calendars_list", "events_list", "events_patch"])
+    factory = environment_factory(tools=["calendars_list", "events_list", "events_patch"], max_completion_length=50_000)
     public = {name for name, _ in inspect.getmembers(factory, inspect.isfunction) if not name.startswith("_")}
     assert public == {"calendars_list", "events_list", "events_patch", "task_finish", "ask_user", "reset", "get_reward"}
     env = factory()
