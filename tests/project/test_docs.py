@@ -39,7 +39,7 @@ def test_examples_run(page, tmp_path, path):
     for block in blocks(page, "python"):
         run_program([sys.executable, "-c", block], cwd=tmp_path)
     for block in blocks(page, "sh"):
-        if block.startswith("toolgym") and "--model" not in block and "--seeds" not in block:
+        if block.startswith("toolgym") and "--model" not in block and not re.search(r"check.*--seeds", block):
             command = ["sh", "-ec", block]
             run_program(loopback_only(command) if "google" in block else command, cwd=tmp_path, PATH=path)
 
