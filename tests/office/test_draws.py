@@ -7,8 +7,10 @@ import pytest
 import toolgym
 from tests.support.processes import cli, cli_json, refusal, run_server
 from toolgym.core.curriculum import Draw
+from toolgym.integrations.levels import LevelSampler
 from toolgym.integrations.trl import environment_factory, rows
 from toolgym.loading.registry import load_environment
+from toolgym.tasks.proof import play
 
 SUITES = load_environment("office").suites
 CURRICULUM = SUITES.curriculum
@@ -75,6 +77,25 @@ def test_a_server_and_trls_adapter_draw_as_a_local_client_does():
         assert started(env, seed=5, **options) == local
     [row] = rows([5], **options)
     assert environment_factory("office", max_completion_length=50_000)().reset(**row) == local[1]
+
+
+def test_a_sampler_gives_a_group_one_task_and_climbs_as_trls_rollouts_pass():
+    sampler = LevelSampler(["reference"])
+    factory = environment_factory("office", sampler=sampler, max_completion_length=10**6)
+    group, tasks = [factory(), factory()], set()
+    for row in rows([0, 0, 1, 2, 3, 4]):
+        assert len({env.reset(**row) for env in group}) == 1
+        for env in group:
+            task = SUITES.task(env._rollout.chat.task)
+            for step in play(load_environment("office"), task, task.solution).steps:
+                getattr(env, step.tool)(**step.sent())
+            assert env.get_reward() == 1
+        tasks.add(task.id)
+    assert (len(tasks), sampler.levels["reference"] > 3) == (6, True)
+
+    before, [row] = sampler.state_dict(), rows([5], skill="reference", split="test")
+    assert group[0].reset(**row) == started(toolgym.make("office"), seed=5, skill="reference", split="test")[1]
+    assert (group[0].get_reward(), sampler.state_dict()) == (0, before)
 
 
 def test_a_run_of_seeds_exports_training_data_and_replays(tmp_path):

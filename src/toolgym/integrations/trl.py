@@ -9,6 +9,7 @@ from toolgym.client.base import without_none
 from toolgym.core.curriculum import Split
 from toolgym.errors import ToolgymError
 from toolgym.integrations.completion_length import LengthWatch
+from toolgym.integrations.levels import LevelSampler
 from toolgym.integrations.rollout import Rollout, draw_options, task_tools
 from toolgym.loading.registry import load_environment
 
@@ -38,30 +39,44 @@ def environment_factory(
     step_cost: float = 0,
     question_cost: float = 0,
     max_completion_length: int | None = None,
+    sampler: LevelSampler | None = None,
 ) -> type:
     """Builds a class whose methods are the tools. TRL offers the model every public one but reset and get_reward.
 
-    Give it the trainer's `max_completion_length`, and it warns of tasks that are too long for that.
+    Give it the trainer's `max_completion_length`, and it warns of tasks that are too long for that. A `sampler`
+    chooses the task of each row that holds only a seed, and is told the results.
     """
     loaded = load_environment(environment)
     watch = LengthWatch(loaded, max_completion_length)
     terms = {"partial_reward": partial_reward, "step_cost": step_cost, "question_cost": question_cost}
 
+    sampled: dict[int, dict[str, Any]] = {}  # by the row's seed, so that all the rollouts of a group get one task
+
     class ToolgymEnvironment:
         def __init__(self) -> None:
             self._rollout = Rollout(environment, tools=tools, **terms)
+            self._sampled: dict[str, Any] | None = None
 
         def reset(self, seed: int | None = None, task: str | None = None, **row: object) -> str:
             if seed is None and task is None:
                 advice = "Build the dataset with toolgym.integrations.trl.rows."
                 raise ToolgymError(f"Each row needs a `seed` or a `task`. {advice}")
-            options = draw_options(loaded, row)
-            prompt = self._rollout.reset(task=task, seed=seed, **options)
+            options, self._sampled = draw_options(loaded, row), None
+            if sampler and seed is not None and task is None and not any(options.values()):
+                if seed not in sampled:
+                    sampled[seed] = sampler.draw()
+                options = self._sampled = sampled[seed]
+            prompt = self._rollout.reset(**{"task": task, "seed": seed, **options})
             watch.check(self._rollout.chat.task, options.get("level"))
             return prompt
 
         def get_reward(self) -> float:
-            return self._rollout.finish().reward
+            ending = self._rollout.finish()
+            sampled.clear()  # TRL has reset the whole batch by now, and a row that comes again should draw afresh
+            if sampler and self._sampled and not ending.info["grade"]["error"]:
+                sampler.record(self._sampled, ending.info["grade"]["passed"])
+            self._sampled = None
+            return ending.reward
 
     for tool in task_tools(environment, tools):
         names = tool["input_schema"]["properties"]
