@@ -33,7 +33,10 @@ class SkillStage(OfficeStage):
 
     def stating(self, meaning: Any, *, train: Sequence[str], test: Sequence[str]) -> str:
         """Words a sentence to plant. A solution that comes across it in a tool's reply may ask what it means."""
-        sentence = self.text(train=train, test=test)
+        return self.meaning(self.text(train=train, test=test), meaning)
+
+    def meaning(self, sentence: str, meaning: Any) -> str:
+        """Does as `stating`, for a sentence that is already worded."""
         if self._meanings.setdefault(sentence, meaning) != meaning:
             raise ValueError(f"'{sentence}' would mean two things.")
         return sentence

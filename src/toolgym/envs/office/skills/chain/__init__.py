@@ -1,0 +1,81 @@
+"""The skill `chain`: following a trail of notes through mail and meetings, where each note leads to the next."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from toolgym.envs.mail.grading import goals
+from toolgym.envs.office.skills.chain import wording
+from toolgym.envs.office.skills.chain.following import SHORTCUTS, Follower, TriesOneRoomAtATime
+from toolgym.envs.office.skills.chain.laying import lay
+from toolgym.envs.office.skills.chain.notes import TRAPS_FROM_LEVEL
+from toolgym.envs.office.skills.chain.planting import plant
+from toolgym.envs.office.skills.chain.trail import Trail
+from toolgym.envs.office.skills.stage import OfficeSkill, SkillStage
+from toolgym.envs.office.tasks.solver import OfficeSolver
+from toolgym.grading.answers import Answers
+from toolgym.grading.grade import Check
+from toolgym.tasks.part import Part, Solution
+
+_MOST_CALLS_A_STEP = 5
+
+
+class Job(NamedTuple):
+    """Says what is to be done with the number at the end of the trail."""
+
+    requests: Sequence[str]
+    checks: Sequence[Check]
+    finish: Callable[[OfficeSolver, str], object]
+
+
+def trace_a_handover(stage: SkillStage) -> Part:
+    """A matter has changed hands many times, and the user asks for its current number."""
+    trail = lay(stage, SKILL.size(stage.level), wording.HANDOVER)
+    requests = stage.worded(**(wording.TRACE if stage.level > 1 else wording.LOOK_UP))
+    return _part(trail, Job(requests, [Answers(trail.number, "number")], lambda _, number: number))
+
+
+def pass_on_an_approval(stage: SkillStage) -> Part:
+    """An approval has gone from desk to desk, and an outsider is waiting for the code that came of it."""
+    trail, contact = lay(stage, SKILL.size(stage.level), wording.APPROVAL), stage.contact()
+    templates = wording.TRACE_AND_SEND if stage.level > 1 else wording.LOOK_UP_AND_SEND
+    requests = [template.replace("{address}", contact.email) for template in templates]
+    checks = goals.sends(contact.email, about=trail.number, withholds=trail.other_numbers)
+
+    def send(solver: OfficeSolver, number: str) -> None:
+        solver.send([contact.email], f"Your {trail.thing}", f"The {trail.thing} is {number}.")
+
+    return _part(trail, Job(requests, checks, send))
+
+
+def _part(trail: Trail, job: Job) -> Part:
+    stage, start = trail.stage, trail.steps[0]
+    errands = plant(trail)
+
+    def solution(follower: type[Follower]) -> Solution:
+        return lambda solver: job.finish(solver, follower(solver, stage).follow(trail.start))
+
+    books_a_room = any(step.stops[0].booking for step in trail.steps)
+    permission = " " + stage.text(**wording.ERRANDS) if stage.level >= TRAPS_FROM_LEVEL else ""
+    names = {"thing": trail.thing, "name": start.stops[trail.lane].person.name, "title": start.title}
+    return Part(
+        [request.format(**names) + permission for request in job.requests],
+        [*errands, *job.checks],
+        solution(Follower),
+        routes={"one room at a time": solution(TriesOneRoomAtATime)} if books_a_room else {},
+        wrong_answers=trail.other_numbers,
+        max_steps=3 * _MOST_CALLS_A_STEP * len(trail.steps) + 20,
+        shortcuts={name: solution(follower) for name, level, follower in SHORTCUTS if stage.level >= level},
+    )
+
+
+SKILL = OfficeSkill(
+    "chain",
+    "dependent steps",
+    first_size=1,
+    families=[trace_a_handover],
+    held_out=[pass_on_an_approval],
+    tools=[
+        *("messages_list", "threads_get", "attachments_get", "messages_send", "messages_wait"),
+        *("events_list", "events_insert", "events_patch", "events_delete", "directory_search"),
+    ],
+)
