@@ -19,6 +19,8 @@ from toolgym.grading.grade import NEEDS_JUDGE
 from toolgym.grading.trajectory import CONDUCT
 
 _CHAIN_BANDS = ((0, "0"), (1, "1"), (2, "2"), (4, "3-4"), (7, "5-7"), (11, "8-11"), (10**9, "12+"))
+# A skill's solutions run to hundreds of calls. Other tasks keep the last band above, which programs look up by name.
+_LONG_CHAIN_BANDS = ((24, "12-24"), (49, "25-49"), (99, "50-99"), (199, "100-199"), (399, "200-399"), (10**9, "400+"))
 
 
 class Score(Struct, frozen=True):
@@ -219,7 +221,8 @@ def _rates(every: list[Score], key: Callable[[PlannedTask], str]) -> dict[str, R
 
 
 def chain_band(task: PlannedTask) -> str:
-    return "" if task.chain is None else next(name for most, name in _CHAIN_BANDS if task.chain <= most)
+    bands = (*_CHAIN_BANDS[:-1], *_LONG_CHAIN_BANDS) if task.level else _CHAIN_BANDS
+    return "" if task.chain is None else next(name for most, name in bands if task.chain <= most)
 
 
 def _clustered(values: Iterable[tuple[PlannedTask, float, int]]) -> list[statistics.Cluster]:

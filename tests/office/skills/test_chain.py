@@ -17,6 +17,8 @@ from toolgym.envs.office.skills.chain.laying import lay
 from toolgym.envs.office.skills.chain.notes import Retraction, Way
 from toolgym.envs.office.skills.stage import SkillStage
 from toolgym.envs.office.tasks.wording import spellings
+from toolgym.evaluation.records import PlannedTask
+from toolgym.evaluation.summary import chain_band
 from toolgym.grading.trajectory import Kind
 from toolgym.tasks.policies import tampered
 from toolgym.tasks.proof import play
@@ -235,3 +237,10 @@ def test_requests_have_many_spellings():
         assert count(requests["train"]) >= 200
         assert count(requests["test"]) >= 50
     assert min(count(wording.LOOK_UP_AND_SEND), count(wording.TRACE_AND_SEND)) >= 50
+
+
+@pytest.mark.parametrize(("calls", "band"), [(11, "8-11"), (12, "12-24"), (100, "100-199"), (700, "400+")])
+def test_the_report_tells_long_solutions_apart(calls, band):
+    task = ("id", "family", "", None, "prompt", "fingerprint", calls)
+    assert chain_band(PlannedTask(*task, skill="chain", level=9)) == band
+    assert chain_band(PlannedTask(*task)) == ("12+" if calls > 11 else band)
