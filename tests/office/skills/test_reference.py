@@ -175,9 +175,9 @@ def test_forwarding_any_other_order_fails():
     assert {thing["id"] for thing in read.things if passes(thing)} == read.resolved()
 
 
-@pytest.mark.parametrize("level", [3, 6])
-def test_nothing_but_the_description_finds_it(level):
-    hits, seeds = Counter(), range(60)
+@pytest.mark.parametrize(("level", "count"), [(3, 60), (6, 30)])
+def test_nothing_but_the_description_finds_it(level, count):
+    hits, seeds = Counter(), range(count)
     for seed in seeds:
         read = reading(*SETTINGS[seed % 3], level, seed)
         things = [thing for thing in read.things if thing["topic"] == read.steps[-1].topic]

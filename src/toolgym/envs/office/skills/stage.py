@@ -2,15 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import timedelta
+from math import ceil
+from typing import Any, NamedTuple
 
 from toolgym.core.curriculum import Skill
+from toolgym.envs.calendar.time.zones import MINUTE
 from toolgym.envs.office.company import vocabulary as words
 from toolgym.envs.office.company.generate import generated_company
 from toolgym.envs.office.company.model import Company
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.tasks.part import Part
 from toolgym.tasks.stage import Roll
+
+MOST_WORKING_DAYS = 40  # a calendar's default listing, of 60 days, covers so many
+
+
+class Words(NamedTuple):
+    """Has a template for each split. A held-out family needs none for training."""
+
+    test: str
+    train: str = ""
 
 
 class SkillStage(OfficeStage):
@@ -30,6 +42,18 @@ class SkillStage(OfficeStage):
             pass
         self._coined.add(name)
         return name
+
+    def working_times(self, count: int, minutes: int, *, past: bool = False) -> list[int]:
+        """Picks times in order, at least so many minutes apart, on the working days after today or before it."""
+        days = (self.today + timedelta(days=-offset if past else offset) for offset in range(1, 60))
+        working = [day for day in days if day.weekday() < 5][: min(MOST_WORKING_DAYS, 2 + ceil(count / 4))]
+        mornings = [self.at(day, 9) for day in working]
+        starts = [morning + later * MINUTE for morning in mornings for later in range(0, 8 * 60, minutes)]
+        return sorted(self.dice.sample(starts, count))
+
+    def say(self, templates: Words, /, *values: object, **fields: object) -> str:
+        """Composes the template of this task's split, and fills in its braces."""
+        return self.text(train=[templates.train], test=[templates.test]).format(*values, **fields)
 
     def stating(self, meaning: Any, *, train: Sequence[str], test: Sequence[str]) -> str:
         """Words a sentence to plant. A solution that comes across it in a tool's reply may ask what it means."""

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from email.utils import parseaddr
 from itertools import count as count_from
-from math import ceil
 from typing import TypeVar
 
 from toolgym.envs.calendar.state.event import Event
@@ -16,7 +15,7 @@ from toolgym.envs.office.skills.reference.description import AMOUNT, AUTHOR, KIN
 from toolgym.envs.office.skills.reference.drawing import Puzzle
 from toolgym.envs.office.skills.reference.solution import resolved
 from toolgym.envs.office.skills.reference.telling import Teller
-from toolgym.envs.office.skills.stage import SkillStage
+from toolgym.envs.office.skills.stage import MOST_WORKING_DAYS, SkillStage
 from toolgym.envs.office.tasks import checks
 from toolgym.envs.office.tasks.solver import Item, OfficeSolver
 from toolgym.grading.grade import Check
@@ -26,7 +25,7 @@ T = TypeVar("T")
 _MEETINGS = ("review", "sync", "workshop", "kickoff", "demo", "retro")
 _GOODS = ("monitors", "laptops", "headsets", "keyboards", "cables", "webcams")
 _EVENTS_A_PAGE, _MAILS_A_PAGE = 40, 20  # by default
-_REACH_DAYS, _MOST_DAYS = 60, 40  # that the default listing covers, and working days within those
+_REACH_DAYS = 60  # of the default listing
 _ORDER = "Order no. {number}\nTotal: ${amount}\nApproved by: {approver}\nDeliver to: {room}\n\n{note}"
 _ORDER_READ = re.compile(r"Total: \$(\d+)\nApproved by: (.+)\nDeliver to: (.+)\s*(.*)")
 
@@ -34,8 +33,8 @@ _ORDER_READ = re.compile(r"Total: \$(\d+)\nApproved by: (.+)\nDeliver to: (.+)\s
 def answer_the_invitation_meant(stage: SkillStage) -> Part:
     """The meeting is described by who hosts it, who declined it and where it is, and by way of other meetings."""
     count, people = _count(stage), {person.email: person for person in stage.company.people}
-    lengths = (20, 30, 45, 60) if count <= 8 * _MOST_DAYS else (10, 15, 20, 30)
-    times, is_paged = _times(stage, count, lengths[-1], way=1), count > 1.5 * _EVENTS_A_PAGE
+    lengths = (20, 30, 45, 60) if count <= 8 * MOST_WORKING_DAYS else (10, 15, 20, 30)
+    times, is_paged = stage.working_times(count, lengths[-1]), count > 1.5 * _EVENTS_A_PAGE
     places = range(_EVENTS_A_PAGE if is_paged else 0, _open_places(stage))
     puzzle, teller = (
         Puzzle(stage, times, places, _MEETINGS, lengths, _nicknames(stage)),
@@ -76,7 +75,7 @@ def forward_the_order_meant(stage: SkillStage) -> Part:
     count, reader = _count(stage), stage.pick([person for person in stage.company.people if person != stage.me])
     names = {person.email: person.name for person in stage.company.people}
     emails = {name: email for email, name in names.items()}
-    times = [time + stage.dice.between(0, 28) * MINUTE for time in _times(stage, count, 30, way=-1)]
+    times = [time + stage.dice.between(0, 28) * MINUTE for time in stage.working_times(count, 30, past=True)]
     is_paged, sums = count > 1.5 * _MAILS_A_PAGE, stage.dice.sample(range(120, 990, 5), 6)
     places = range(count - _MAILS_A_PAGE if is_paged else _open_places(stage))
     puzzle, teller = Puzzle(stage, times, places, _GOODS, sums, _nicknames(stage)), Teller(stage, wording.ORDERS)
@@ -122,15 +121,6 @@ def _open_places(stage: SkillStage) -> int:
 
 def _nicknames(stage: SkillStage) -> list[str]:
     return [f"the {name}" for name in stage.worded(**wording.NICKNAMES)]
-
-
-def _times(stage: SkillStage, count: int, minutes: int, way: int) -> list[int]:
-    """Picks starts in order, at least so many minutes apart, on the working days after today or before it."""
-    days = (stage.today + timedelta(days=way * offset) for offset in range(1, _REACH_DAYS))
-    working = [day for day in days if day.weekday() < 5][: min(_MOST_DAYS, 2 + ceil(count / 4))]
-    mornings = [stage.at(day, 9) for day in working]
-    starts = [morning + later * MINUTE for morning in mornings for later in range(0, 8 * 60, minutes)]
-    return sorted(stage.dice.sample(starts, count))
 
 
 def _planted(stage: SkillStage, puzzle: Puzzle, teller: Teller, request: str, plant: Callable[[Thing], T]) -> T:

@@ -18,8 +18,8 @@ from toolgym.envs.office.skills.reference.description import (
     Thing,
 )
 from toolgym.envs.office.skills.reference.drawing import Puzzle
-from toolgym.envs.office.skills.reference.wording import Lexicon, Words
-from toolgym.envs.office.skills.stage import SkillStage
+from toolgym.envs.office.skills.reference.wording import Lexicon
+from toolgym.envs.office.skills.stage import SkillStage, Words
 
 _WORD = re.compile(r"[^\W\d]{3,}")
 _STOP_WORDS = frozenset({"the", "that", "this", "and", "are", "for", "from", "has", "was", "with", "can", "you"})
@@ -36,27 +36,27 @@ class Teller:
             described = self._described(step, found)
             found = f"that {step.topic} {self._lexicon.noun}"
             if step.rank:
-                sentences.append(self._say(wording.COUNT, described, self._place(step.rank)))
+                sentences.append(self._stage.say(wording.COUNT, described, self._place(step.rank)))
             elif step is puzzle.steps[-1]:
                 found = f"the {described}"
             else:
-                sentences.append(self._say(wording.THE_ONE, described))
-        sentences.append(self._say(ask, it=found, **fields))
-        return "\n".join([*sentences, *([self._say(wording.SEE_MAIL)] if puzzle.nicknames else [])])
+                sentences.append(self._stage.say(wording.THE_ONE, described))
+        sentences.append(self._stage.say(ask, it=found, **fields))
+        return "\n".join([*sentences, *([self._stage.say(wording.SEE_MAIL)] if puzzle.nicknames else [])])
 
     def _place(self, rank: int) -> str:
         if abs(rank) == 1:
             return "earliest" if rank > 0 else "latest"
-        return self._say(wording.FORWARDS if rank > 0 else wording.BACKWARDS, _ordinal(abs(rank)))
+        return self._stage.say(wording.FORWARDS if rank > 0 else wording.BACKWARDS, _ordinal(abs(rank)))
 
     def _described(self, step: Step, found: str) -> str:
         verbs = self._lexicon.verbs
-        clauses = ["that " + self._say(verbs[each.facet], self._value(each, found)) for each in step.clauses]
+        clauses = ["that " + self._stage.say(verbs[each.facet], self._value(each, found)) for each in step.clauses]
         return f"{step.topic} {self._lexicon.noun} {_listed(clauses)}"
 
     def _value(self, clause: Clause, found: str) -> str:
         if clause.test == "hop":
-            return self._say(self._lexicon.hops[clause.value], found)
+            return self._stage.say(self._lexicon.hops[clause.value], found)
         forms = {ROOM: wording.SOMEWHERE, **dict.fromkeys(PEOPLE, wording.SOMEONE)}.get(clause.facet, wording.SOMETHING)
         unit = {KIND: self._lexicon.kind, AMOUNT: self._lexicon.amount}.get(clause.facet, "{}")
         return forms[clause.test][clause.negated].format(unit.format(self._named(clause.value)))
@@ -66,12 +66,12 @@ class Teller:
         dice, asked = self._stage.dice, _words(request)
         facets = {AUTHOR: PEOPLE, KIND: [KIND], ROOM: [ROOM]}
         asides = [
-            self._say(self._lexicon.asides[sort], self._named(value))
+            self._stage.say(self._lexicon.asides[sort], self._named(value))
             for sort in facets
             for value in dict.fromkeys(thing.facets[facet] for thing in puzzle.things for facet in facets[sort])
             if asked & _words(self._named(value))
         ]
-        remarks = [self._say(remark) for remark in self._lexicon.remarks]
+        remarks = [self._stage.say(remark) for remark in self._lexicon.remarks]
         for thing in puzzle.things:  # none has both remarks, so there is always a word left to outdo it by
             thing.note = " ".join(dice.sample([*asides, dice.pick(remarks)], dice.between(0, 2)))
         meant = puzzle.meant
@@ -97,10 +97,10 @@ class Teller:
 
         def write(sender: Person, words: Words, change: str, people: Sequence[str], week: int) -> None:
             fields = {"name": nickname.name, "people": _listed(map(self._named, dice.shuffled(people)))}
-            train, test = [words.train.format(**fields)], [words.test.format(**fields)]
-            text = stage.stating((nickname.name, change, frozenset(people)), train=train, test=test)
+            sentence = [stage.say(words, **fields)]
+            text = stage.stating((nickname.name, change, frozenset(people)), train=sentence, test=sentence)
             reader, age = colleague if sender == stage.me else stage.me, 24 * (7 * week + dice.between(0, 2))
-            stage.thread(self._say(wording.SUBJECTS), (sender, text), to=[reader], hours_ago=age)
+            stage.thread(self._stage.say(wording.SUBJECTS), (sender, text), to=[reader], hours_ago=age)
 
         write(stage.me, wording.MEANS, "add", at_first, 4)
         for week, (words, change, person) in enumerate(dice.shuffled(changes), start=1):
@@ -111,9 +111,6 @@ class Teller:
 
     def _named(self, value: Any) -> str:
         return self._names.get(value, str(value))
-
-    def _say(self, words: Words, *values: str, **fields: str) -> str:
-        return self._stage.text(train=[words.train], test=[words.test]).format(*values, **fields)
 
 
 def _words(text: str) -> set[str]:

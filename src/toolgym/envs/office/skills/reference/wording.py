@@ -4,13 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from toolgym.envs.office.skills.reference.description import AMOUNT, AUTHOR, KIND, ROOM, SECOND, THIRD
-
-
-class Words(NamedTuple):
-    """Has a template for each split. A held-out family needs none for training."""
-
-    test: str
-    train: str = ""
+from toolgym.envs.office.skills.stage import Words
 
 
 class Lexicon(NamedTuple):
