@@ -20,6 +20,11 @@ States = dict[str, Any]  # each app's state, by the app's name
 _MOST_NOTICES = 1_000  # in one call
 
 
+@dataclass(frozen=True, slots=True)
+class _JoinedDiff(Diff):
+    parts: dict[str, Diff]  # by app, so that an app's own checks need not work theirs out again
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class JoinedApps(App[States]):
     apps: Sequence[App[Any]]
@@ -31,8 +36,9 @@ class JoinedApps(App[States]):
         return {name: facts for app in self.apps for name, facts in (app.records(state[app.name]) or {}).items()}
 
     def diff(self, before: States, after: States) -> Diff:
-        diffs = [app.diff(before[app.name], after[app.name]) for app in self.apps]
-        return Diff([fact for diff in diffs for fact in diff.removed], [fact for diff in diffs for fact in diff.added])
+        parts = {app.name: app.diff(before[app.name], after[app.name]) for app in self.apps}
+        removed = [fact for diff in parts.values() for fact in diff.removed]
+        return _JoinedDiff(removed, [fact for diff in parts.values() for fact in diff.added], parts)
 
     def view(self, start: Start, state: States) -> dict[str, Any]:
         return self.task_view(start, state, "", ())
@@ -170,4 +176,7 @@ def _baseline_in(app: App[Any], baseline: Baseline) -> Baseline:
 
 def ending_in(app: App[Any], ending: Ending) -> Ending:
     start = Start(ending.start.state[app.name], ending.start.user, ending.start.now)
-    return replace(ending, app=app, start=start, state=ending.state[app.name])
+    own = replace(ending, app=app, start=start, state=ending.state[app.name])
+    if isinstance(diff := vars(ending).get("diff"), _JoinedDiff):
+        vars(own)["diff"] = diff.parts[app.name]
+    return own

@@ -19,7 +19,7 @@ from toolgym.envs.office.tools import TOOLS, WRITES
 from toolgym.envs.office.tools.google import METHODS, PREFIX
 from toolgym.errors import ToolError
 from toolgym.grading.attempts import Blocked
-from toolgym.grading.grade import Ending
+from toolgym.grading.grade import Ending, altered
 from toolgym.grading.trajectory import Call, Failure, Start, Step
 
 _WRITES = {tool.name: tool for tool in WRITES}
@@ -58,7 +58,7 @@ class OfficeCalendar(calendar.CalendarApp):
 
 
 def _in_googles_terms(ending: Ending) -> Ending:
-    return replace(ending, steps=[_as_google_has_it(ending.start, step) for step in ending.steps])
+    return altered(ending, steps=[_as_google_has_it(ending.start, step) for step in ending.steps])
 
 
 def _as_google_has_it(start: Start, step: Step) -> Step:
