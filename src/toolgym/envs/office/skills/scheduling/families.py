@@ -156,7 +156,7 @@ class _Scene:
         form, after = stage.request([template]), stage.request([self.voice.after])
         for terms in listed:
             line = form.format(**self._details(terms)) + (after.format(title=terms.after) if terms.after else "")
-            lines.append(stage.stating(terms, train=[line], test=[line]))
+            lines.append(stage.meaning(line, terms))
         return lines
 
     def _details(self, terms: Terms) -> dict[str, str]:
