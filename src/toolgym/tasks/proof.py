@@ -35,6 +35,7 @@ from toolgym.tasks.mutants import SchemaMutant, schema_mutants
 from toolgym.tasks.solver import Impossible
 from toolgym.tasks.witness import Difference, Witness, replayed
 
+_MANY_TURNS = 6  # playing on through so many is too slow to do for every write
 _LIBRARIES = (str(Path(__file__).parents[1]), sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 
 
@@ -157,7 +158,7 @@ class _Prover:
                 rest = calls[index + 1 :]
                 for name, instead in app.other_routes(episode.state, user, call):
                     # A route that takes more calls would meet a counted fault elsewhere, so those are left alone.
-                    if not self.task.hazards:
+                    if not self.task.hazards and len(reference.turns) - len(episode.turns) < _MANY_TURNS:
                         self._must_pass(name, _continue(episode, [*instead, *rest], finish))
                 misses = list(app.near_misses(episode.state, user, call))
                 for name, instead in misses:
@@ -361,11 +362,15 @@ def _meaning(episode: Episode) -> Hashable:
 
 
 def _ends_of_writes(steps: Sequence[Step]) -> set[int]:
-    """Returns the first and last write with each tool, in each turn. The ones between repeat them."""
+    """Returns the first and last write with each tool, in each turn. The ones between repeat them.
+
+    A long conversation counts as one turn, or its proof would grow with the square of its length.
+    """
+    by_turn = sum(step.tool in ("task_finish", REPLY) for step in steps) < _MANY_TURNS
     indexes: dict[tuple[int, str], list[int]] = {}
     turn = 0
     for index, step in enumerate(steps):
-        turn += step.tool in ("task_finish", REPLY)
+        turn += by_turn and step.tool in ("task_finish", REPLY)
         if step.landed:
             indexes.setdefault((turn, step.tool), []).append(index)
     return {index for found in indexes.values() for index in (found[0], found[-1])}
@@ -378,6 +383,8 @@ def _fork(episode: Episode) -> Episode:
 def _continue(episode: Episode, calls: Sequence[Call], finish: Finish | None) -> Episode:
     fork = _fork(episode) if calls else episode.fork()
     for call in calls:
+        if fork.done:
+            break
         fork.repeat(fork.start.user, call.tool, call.arguments)
     fork.finish(finish)
     return fork
