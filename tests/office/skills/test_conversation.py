@@ -99,7 +99,9 @@ class Reader:
     def find(self, text):
         """Returns the meeting that the text begins by describing."""
         text = text.partition(". ")[0]
-        if found := re.match(r"the new meeting I asked for \w+ (after|before) I asked for (.*)", text):
+        if found := re.match(
+            r"the (?:first|last|most recent) new meeting I asked for (after|before) I asked for (.*)", text
+        ):
             meeting = self.meetings[self.meetings.index(self.find(found[2])) + (1 if found[1] == "after" else -1)]
         elif found := re.match(r"the first meeting I had you move after I asked for (.*)", text):
             meeting = next(moved for turn, moved in self.moves if turn > self.find(found[1]).turn)
@@ -129,7 +131,7 @@ class Reader:
     def do(self, text):
         if new := re.search(rf"\ban? (\w+) ({KIND})", text):
             return self.book(*new.groups(), text)
-        subject = re.search(r"that meeting.*|the (?!last move).*", text)
+        subject = re.search(r"that meeting.*|the (?!last move).*", text.partition(". Give")[0])
         meeting = self.find(subject[0]) if subject else self.latest
         act = text.partition(". ")[2] if re.match("Find|Go back to|Now for", text) else text
         if act.startswith("How many"):

@@ -17,11 +17,11 @@ _SHARED = {
     ),
     "counting_all": Phrase("{it} (cancelled ones count too)", "{it} (including any since called off)"),
     "next": Phrase(
-        "the new {thing} I asked for [just|right] after I asked for {anchor}",
+        "the first new {thing} I asked for after I asked for {anchor}",
         "the next new {thing} I requested after requesting {anchor}",
     ),
     "previous": Phrase(
-        "the new {thing} I asked for [just|right] before I asked for {anchor}",
+        "the [last|most recent] new {thing} I asked for before I asked for {anchor}",
         "the last new {thing} I requested before requesting {anchor}",
     ),
     "pointing": Phrase("[Find|Go back to|Now for] {it}.", "[Think back to|This is about|I'm thinking of] {it}."),
