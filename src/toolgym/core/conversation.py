@@ -12,8 +12,8 @@ from toolgym.core.task import Task, Turn, UserFact
 from toolgym.errors import ToolgymError
 from toolgym.grading.answers import AnswerPasses, Answers
 from toolgym.grading.checks import AsksAbout
-from toolgym.grading.goals import Baseline
-from toolgym.grading.grade import Check, Ending, SpeechCheck, conduct_in, grade
+from toolgym.grading.goals import Baseline, Goal
+from toolgym.grading.grade import Check, Ending, SpeechCheck, altered, conduct_in, grade
 from toolgym.grading.speech import has_question, may_ask, names_any, questions
 from toolgym.grading.trajectory import Failure, Finish, Grade, Kind, Unread
 
@@ -59,6 +59,7 @@ class Conversation:
         self.played: tuple[PlayedTurn, ...] = ()
         self._facts, self._told, self._nudges = task.facts, frozenset[str](), 0
         self.needless_questions = 0  # to which the user had nothing new to say
+        self._graded: tuple[Ending, Grade] | None = None  # the current turn, where the user's answer waited on that
 
     @property
     def is_last_turn(self) -> bool:
@@ -80,11 +81,12 @@ class Conversation:
         return Response(message) if message else self._next_request(as_it_stands)
 
     def end_turn(self, ending: Ending, history: History, crash: str | None) -> None:
-        self.played = *self.played, PlayedTurn(self.checks, ending, history, self._verdict(ending, crash))
+        ending, verdict = self._verdict(ending, crash)
+        self.played = *self.played, PlayedTurn(self.checks, ending, history, verdict)
 
     def break_off(self, ending: Ending, history: History, crash: str | None) -> None:
         """Ends the current turn, and with it the episode. Leaving while the user has more to say is a failure."""
-        verdict = self._verdict(ending, crash)
+        ending, verdict = self._verdict(ending, crash)
         if ending.finish is not None and not verdict.error and self._goes_on(lambda: verdict.passed):
             left = Failure(Kind.UNFINISHED, "the conversation carried on", "it ended before the user's next message")
             verdict = replace(verdict, passed=False, failures=(*verdict.failures, left))
@@ -106,8 +108,18 @@ class Conversation:
     def _next_turn(self) -> Turn:
         return self._task.follow_ups[len(self.played)]
 
-    def _verdict(self, ending: Ending, crash: str | None) -> Grade:
-        return Grade(False, error=crash) if crash else grade(self.checks, ending)
+    def _verdict(self, ending: Ending, crash: str | None) -> tuple[Ending, Grade]:
+        graded, self._graded = self._graded, None
+        if graded and not crash:
+            return altered(graded[0], steps=ending.steps), graded[1]
+        return ending, Grade(False, error=crash) if crash else grade(self.checks, ending)
+
+    def _passes(self, ending: Ending) -> bool:
+        """Grades a turn that is about to end. Its last step changes nothing for goals, so their grade is kept."""
+        verdict = grade(self.checks, ending)
+        if not verdict.error and all(isinstance(check, Goal) for check in self.checks):
+            self._graded = ending, verdict
+        return verdict.passed
 
     def _within_turn(self, said: Finish, as_it_stands: Callable[[], Ending]) -> str | None:
         """Returns a fact or a nudge, or None if the user should go on."""
@@ -140,7 +152,7 @@ class Conversation:
         return has_untold or any(isinstance(check, AsksAbout) for check in self.checks)
 
     def _next_request(self, as_it_stands: Callable[[], Ending]) -> Response:
-        goes_on = self._goes_on(lambda: grade(self.checks, as_it_stands()).passed)
+        goes_on = self._goes_on(lambda: self._passes(as_it_stands()))
         return Response(self._next_turn.request if goes_on else None, True)
 
     def _goes_on(self, has_passed: Callable[[], bool]) -> bool:
