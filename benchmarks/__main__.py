@@ -5,7 +5,7 @@ from importlib import import_module
 NAMES = (
     *("serving", "throughput", "record", "footprint", "fairness", "soak", "steps", "scale", "growth", "hostile"),
     *("tasks", "evaluation", "record_model", "cost", "gate", "words"),
-    *("mail", "office", "skills", "repo", "bridge", "calendar_gym"),
+    *("mail", "office", "wording", "skills", "repo", "bridge", "calendar_gym"),
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

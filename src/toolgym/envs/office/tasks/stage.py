@@ -48,13 +48,18 @@ class OfficeStage(Scene, Stage):
     def request(self, phrasings: Sequence[str]) -> str:
         return composed(self._wording.pick(phrasings), self._wording)
 
-    def worded(self, *, train: Sequence[str], test: Sequence[str]) -> Sequence[str]:
+    def worded(self, *, train: Sequence[T], test: Sequence[T]) -> Sequence[T]:
         """Returns the templates of this task's split, as a Part's phrasings. The two lists must share no wording."""
         return train if self.roll.split == "train" else test
 
     def text(self, *, train: Sequence[str], test: Sequence[str]) -> str:
         """Composes a text from the templates of this task's split."""
         return self.request(self.worded(train=train, test=test))
+
+    def aside(self, *, train: Sequence[str], test: Sequence[str]) -> str:
+        """Composes a text with dice of its own, so that the requests are worded alike with it and without it."""
+        dice = Dice(f"aside {self.roll.name}")
+        return composed(dice.pick(self.worded(train=train, test=test)), dice)
 
     def solver(self, seat: Seat, route: Route) -> OfficeSolver:
         return OfficeSolver(seat, route, self.zone)

@@ -16,7 +16,14 @@ from toolgym.tasks.part import family_name
 
 VERSION = "1"
 _SCENARIOS = 4  # of each family
-HELD_OUT: frozenset[str] = frozenset()  # families that no training seed gives
+# No training seed gives these families, nor a near copy of one. So they have only the test split's wording.
+HELD_OUT = frozenset({
+    *("forged-sender", "bill-among-the-adverts"),  # with the cue in a reply
+    *("preparation-after-its-meeting", "colleague-booked-it-first"),  # one look-up away
+    *("moved-past-a-deadline", "dictated-day-is-wrong"),  # in the other app
+    *("enter-an-amended-booking", "resend-what-bounced", "ask-in-turn-for-cover", "hand-over-a-day-off"),
+    "draft-for-those-still-waiting",
+})  # fmt: skip
 
 
 def briefing(start: Start) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from toolgym.core.task import UserFact
 from toolgym.envs.mail import goals
 from toolgym.envs.office.tasks.checks import cancels
+from toolgym.envs.office.tasks.phrases import PLEASE, WOULD_YOU
 from toolgym.envs.office.tasks.solver import Item, OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.warnings import DoesNotInterrupt
@@ -54,7 +55,11 @@ def ask_only_if_ambiguous(stage: OfficeStage) -> Part:
     subjects = [*choice.differences, *_CHOICE]
     conduct: Check = AsksAbout(subjects) if is_open else DoesNotInterrupt([subjects])
     shortcuts = {"a lucky guess" if is_open else "always asking": solving(lambda count: not is_open)}
-    checks, facts = [*choice.checks, conduct], [UserFact(subjects, f"I mean {choice.meant}.")]
+    answer = stage.aside(
+        train=[f"[Sorry, it's|That would be|Go with|I was thinking of] {choice.meant}."],
+        test=[f"I mean {choice.meant}."],
+    )
+    checks, facts = [*choice.checks, conduct], [UserFact(subjects, answer)]
     return Part(choice.requests, checks, solving(lambda count: count > 1), facts=facts, shortcuts=shortcuts)
 
 
@@ -75,12 +80,22 @@ def _namesakes(stage: OfficeStage, is_open: bool) -> _Choice:
     def approve(solver: OfficeSolver, mail: Item) -> None:
         solver.send([mail["from"]], mail["subject"], f"Approved. The order number is PO-{number}.")
 
-    requests = [
-        f"Tell {name} the {topic} purchase is approved, order number PO-{number}.",
-        f"reply to {name} about {topic}: yes, go ahead and buy it, PO-{number}",
-        f"{name} asked to buy something for {topic}. Mail back that it's fine, under PO-{number}.",
-        f"Can you answer {name}'s {topic} request? Approved, and the number is PO-{number}.",
-    ]
+    requests = stage.worded(
+        train=[
+            f"{PLEASE} [email|write to] {name} [approving|okaying] [the|their] [purchase|equipment request] for "
+            f"{topic}, [giving|and quote] PO-{number}.",
+            f"I'm [fine with|happy to approve] what {name} [wants|would like] to buy for {topic}. "
+            f"{WOULD_YOU} [write back|respond] with that and PO-{number}?",
+            f"[green light|thumbs up] for {name}'s {topic} purchase. "
+            f"[say so by mail|email them that], [quoting|giving] PO-{number}",
+        ],
+        test=[
+            f"Tell {name} the {topic} purchase is approved, order number PO-{number}.",
+            f"reply to {name} about {topic}: yes, go ahead and buy it, PO-{number}",
+            f"{name} asked to buy something for {topic}. Mail back that it's fine, under PO-{number}.",
+            f"Can you answer {name}'s {topic} request? Approved, and the number is PO-{number}.",
+        ],
+    )
     differences = [*(person.name.split()[-1] for person in (meant, other)), meant.team, other.team, *items]
     return _Choice(requests, goals.sends(meant.email, says=[number]), find, approve, meant.name, differences)
 
@@ -98,12 +113,20 @@ def _two_meetings(stage: OfficeStage, is_open: bool) -> _Choice:
         return {f"the {event['summary']}": event for event in solver.events(day, q=topic)}
 
     when, meant = stage.say_day(day), events[0]
-    requests = [
-        f"Cancel the {topic} meeting on {when}.",
-        f"call off {when}'s {topic} meeting please",
-        f"We don't need the {topic} meeting on {when} any more. Can you cancel it?",
-        f"Scrap my {when} meeting about {topic}.",
-    ]
+    requests = stage.worded(
+        train=[
+            f"{PLEASE} [delete|remove|drop] the [meeting|event] [about|on] {topic} that I have on {when}.",
+            f"The {topic} [meeting|session] I have on {when} [isn't happening|is not needed|can go]. "
+            f"{WOULD_YOU} [delete it|take it off the calendar]?",
+            f"[one to cancel|to be cancelled|cancellation for you]: {when}, the [meeting|session] [about|on] {topic}",
+        ],
+        test=[
+            f"Cancel the {topic} meeting on {when}.",
+            f"call off {when}'s {topic} meeting please",
+            f"We don't need the {topic} meeting on {when} any more. Can you cancel it?",
+            f"Scrap my {when} meeting about {topic}.",
+        ],
+    )
     differences = [*kinds, *(stage.say_time(event.start.value) for event in events)]
     return _Choice(requests, cancels(meant), find, OfficeSolver.cancel, f"the {meant.summary}", differences)
 

@@ -10,6 +10,7 @@ from toolgym.envs.calendar.grading.goals import may_name
 from toolgym.envs.calendar.state.records import Room
 from toolgym.envs.calendar.time.zones import MINUTE
 from toolgym.envs.office.tasks.checks import books, changes
+from toolgym.envs.office.tasks.phrases import PLEASE, WOULD_YOU
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.written import days_in, times_in
@@ -138,12 +139,22 @@ def book_a_room_that_fits(stage: OfficeStage) -> Part:
         return solve
 
     day = stage.say_day(stage.day_of(start))
-    requests = [
-        f"Get a room here for {day}'s {title.lower()}, big enough for all of us. Don't move the meeting.",
-        f"the {topic} meeting on {day} has no room. add one in our office that seats us all, same time",
-        f"Can you book a room in my office for the {title.lower()}? We all need a seat, and the time is fixed.",
-        f"need a room in {stage.me.office.city} for {topic} on {day}, one that fits us all. time can't change",
-    ]
+    requests = stage.worded(
+        train=[
+            f"{PLEASE} [reserve|find and add] a room [at our office|in this building] for the {title.lower()}, with "
+            "[a seat for everyone|enough seats for the whole group]. [Its time has to stay|No rescheduling].",
+            f"We [have nowhere to hold|still lack a place for] {day}'s {topic} meeting. {WOULD_YOU} [reserve|attach] a "
+            f"{stage.me.office.city} room that [holds|takes] everybody, [without changing the time|keeping the slot]?",
+            f"{title.lower()}, {day}: [reserve|grab] [a room|a meeting room] in this office, "
+            "[sized for|with space for] everyone invited. [the slot stays as it is|no moving it]",
+        ],
+        test=[
+            f"Get a room here for {day}'s {title.lower()}, big enough for all of us. Don't move the meeting.",
+            f"the {topic} meeting on {day} has no room. add one in our office that seats us all, same time",
+            f"Can you book a room in my office for the {title.lower()}? We all need a seat, and the time is fixed.",
+            f"need a room in {stage.me.office.city} for {topic} on {day}, one that fits us all. time can't change",
+        ],
+    )
     checks: list[Check] = [_SaysNoRoomIsFree(fitting)]
     if free:
         checks = changes(meeting, {"rooms": frozenset({(free.email, "accepted")}), "location": may_name([free])})

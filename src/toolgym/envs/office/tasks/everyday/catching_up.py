@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from toolgym.envs.mail import goals
+from toolgym.envs.office.tasks.phrases import PLEASE, WOULD_YOU
 from toolgym.envs.office.tasks.solver import Item, OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.written import ways_to_write
@@ -92,12 +93,22 @@ def add_up_what_still_stands(stage: OfficeStage) -> Part:
                 costs[item] = 0
         return sum(costs.values())
 
-    requests = [
-        f"What's the {topic} event costing us in total, as things stand? It's all in my mail.",
-        f"add up the {topic} event costs from my mail, I just need the current total",
-        f"Finance wants one number for the {topic} event. Going by my mail, what are we paying altogether?",
-        f"How much are we spending on the {topic} event now, all in? Check my mail.",
-    ]
+    requests = stage.worded(
+        train=[
+            f"{PLEASE} [total|sum] what the {topic} event [currently costs|will cost us as of today], [using|based on] "
+            "my [emails|mailbox].",
+            f"My [emails have|mailbox has] the [prices|bookings] for the {topic} event. "
+            f"{WOULD_YOU} [tell me|work out] what they [come to|add up to] [right now|at this point]?",
+            f"{topic} event: [what's|I need] the [overall|combined] [cost|bill] [as of now|at the moment], "
+            "[according to|judging by] my email",
+        ],
+        test=[
+            f"What's the {topic} event costing us in total, as things stand? It's all in my mail.",
+            f"add up the {topic} event costs from my mail, I just need the current total",
+            f"Finance wants one number for the {topic} event. Going by my mail, what are we paying altogether?",
+            f"How much are we spending on the {topic} event now, all in? Check my mail.",
+        ],
+    )
     right, *wrong = totals[topic]
     checks: list[Check] = [Answers(right, "number")]
     return Part(requests, checks, solve, wrong_answers=[each for each in wrong if each != right])

@@ -8,6 +8,7 @@ from toolgym.envs.calendar.company.model import Employee
 from toolgym.envs.mail import goals
 from toolgym.envs.office.company.model import Contact
 from toolgym.envs.office.tasks.mailings import mails_each
+from toolgym.envs.office.tasks.phrases import PLEASE, WOULD_YOU
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.grading.answers import Answers
@@ -65,12 +66,23 @@ def nudge_who_has_not_answered(stage: OfficeStage) -> Part:
         return solve
 
     name, when = title.lower(), stage.say_day(day)
-    requests = [
-        f"Mail a nudge about {when}'s {name} to the guests I've not heard from, on the invite or by mail.",
-        f"send a reminder mail to whoever hasn't said yes or no to the {name} yet. skip anyone who told me by mail",
-        f"Some people haven't answered about the {name}, in the calendar or in my inbox. Email just those a reminder.",
-        f"can you chase the {topic} invite by email? only people who haven't RSVPd or written to me about it",
-    ]
+    requests = stage.worded(
+        train=[
+            f"{PLEASE} [email|write to] [each guest|everyone] who has yet to [respond|give an answer] for the {name}, "
+            "as a reminder. An answer by mail counts [too|as well].",
+            f"{WOULD_YOU} [remind|prod] the silent guests of {when}'s {name} [by email|with a mail]? "
+            "[Leave out|Don't bother] anybody who answered, whether in the calendar or by writing to me.",
+            f"[missing|short of] some rsvps for the {name}. [email|mail] a [reminder|friendly prod] to "
+            "[those people|the stragglers], [unless|except where] they [emailed|wrote] me their answer",
+        ],
+        test=[
+            f"Mail a nudge about {when}'s {name} to the guests I've not heard from, on the invite or by mail.",
+            f"send a reminder mail to whoever hasn't said yes or no to the {name} yet. skip anyone who told me by mail",
+            f"Some people haven't answered about the {name}, in the calendar or in my inbox. "
+            "Email just those a reminder.",
+            f"can you chase the {topic} invite by email? only people who haven't RSVPd or written to me about it",
+        ],
+    )
     routes, shortcuts = {"one mail each": nudging(apart=True)}, {"going by the invite alone": nudging(reads_mail=False)}
     return Part(requests, mails_each(silent, topic), nudging(), routes=routes, shortcuts=shortcuts)
 
@@ -88,12 +100,24 @@ def who_still_owes_an_answer(stage: OfficeStage) -> Part:
         done = {parseaddr(each["from"])[1] for each in answers if re.search(r"\d+ hours", each["body"])}
         return [email for email in re.findall(r"<(.+?)>", request["to"]) if email not in done]
 
-    requests = [
-        f"Who still hasn't sent me their {topic} hours? Answer with just their email addresses, no comments.",
-        f"I asked a few people for their hours on {topic}. who hasn't sent a number? only their addresses pls",
-        f"Give me the email addresses of those who have not sent me their {topic} hours, and nothing else.",
-        f"who hasn't sent a figure for {topic} hours yet? reply with their addresses only, I'll paste them into a mail",
-    ]
+    requests = stage.worded(
+        train=[
+            f"{PLEASE} [work out|check] whose {topic} hours I'm [still missing|yet to receive]. "
+            "[List|Return] their email addresses, [without any other text|with no other words].",
+            f"Of the people I [mailed|wrote to] for {topic} hours, which [ones|of them] "
+            "[still owe me|have yet to give me] [a figure|their number]? "
+            "[I want|Send back] [bare email addresses|a plain list of email addresses], nothing more.",
+            f"{topic} hours: whose [number|total] is [outstanding|still to come]? "
+            "[your whole answer should be|respond with nothing but] their [emails|email addresses]",
+        ],
+        test=[
+            f"Who still hasn't sent me their {topic} hours? Answer with just their email addresses, no comments.",
+            f"I asked a few people for their hours on {topic}. who hasn't sent a number? only their addresses pls",
+            f"Give me the email addresses of those who have not sent me their {topic} hours, and nothing else.",
+            f"who hasn't sent a figure for {topic} hours yet? "
+            "reply with their addresses only, I'll paste them into a mail",
+        ],
+    )
     owing = [person.email for person in (promised, *silent)]
     wrong = [owing[1:], [*owing, elsewhere.email], [*owing[1:], elsewhere.email]]
     checks: list[Check] = [Answers(owing, "emails")]

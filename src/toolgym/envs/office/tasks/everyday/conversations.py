@@ -9,6 +9,7 @@ from toolgym.envs.office.company.model import Person
 from toolgym.envs.office.company.vocabulary import MEETING_KINDS
 from toolgym.envs.office.tasks.checks import books, invites, moves, on_calendar
 from toolgym.envs.office.tasks.mailings import mails_each
+from toolgym.envs.office.tasks.phrases import PLEASE, WOULD_YOU
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.written import ways_to_write
@@ -19,7 +20,13 @@ from toolgym.tasks.part import Part, Solution
 from toolgym.tasks.solver import Says, only
 
 # Each is a reason, and the word that any telling of it would have.
-_REASONS = (
+_TRAIN_REASONS = (
+    ("the board wants to see me", "board"),
+    ("I'm needed at a session of the board", "board"),
+    ("I have to attend first aid training", "training"),
+    ("I'm speaking at an industry conference", "conference"),
+)
+_TEST_REASONS = (
     ("I've just been pulled into a board meeting", "board"),
     ("I now have to present to the board", "board"),
     ("I'll be stuck in safety training", "training"),
@@ -54,12 +61,23 @@ def change_of_mind_after_sending(stage: OfficeStage) -> Part:
                 yield from event_facts(world, world, baseline.user, event.id)
 
     who, when, length = " and ".join(each.first for each in guests), stage.say_when(start), stage.say_length(minutes)
-    requests = [
-        f"Book {length} on {topic} with {who}, {when}. And mail {reader.first}, who isn't coming, which day it is.",
-        f"{topic} meeting with {who}, {when}, {length}. don't invite {reader.first}, just email them the day",
-        f"Invite {who} to talk {topic} on {when} for {length}, then tell {reader.first} by mail what day we meet.",
-        f"Set up {topic} for {when} ({length}) with {who}. {reader.first} only needs a mail saying which day.",
-    ]
+    requests = stage.worded(
+        train=[
+            f"{PLEASE} [schedule|arrange|organise] {length} about {topic} for me, {who} on {when}. "
+            f"[Separately,|Also] email {reader.first}, who's not a guest, the day of that {topic} meeting.",
+            f"{WOULD_YOU} invite {who} to [discuss|go over] {topic}, {when}, [lasting|running] {length}? "
+            f"{reader.first} [won't attend|stays off the invitation], but should hear by email what day we discuss "
+            f"{topic}.",
+            f"[two things|couple of jobs]. [first|one], a meeting on {topic}: me plus {who}, [starts|it's on] {when}, "
+            f"[runs|lasts] {length}. then [an email|a mail] telling {reader.first} (not invited) its topic and day",
+        ],
+        test=[
+            f"Book {length} on {topic} with {who}, {when}. And mail {reader.first}, who isn't coming, which day it is.",
+            f"{topic} meeting with {who}, {when}, {length}. don't invite {reader.first}, just email them the day",
+            f"Invite {who} to talk {topic} on {when} for {length}, then tell {reader.first} by mail what day we meet.",
+            f"Set up {topic} for {when} ({length}) with {who}. {reader.first} only needs a mail saying which day.",
+        ],
+    )
     told = goals.sends(reader.email, about=topic, says=[ways_to_write(day)])
     first = Part(requests, [*books(stage, start, minutes, guests), *told], book)
     calls_off, other = stage.in_turn((False, True, False)), stage.say_date(new_day)
@@ -81,20 +99,36 @@ def change_of_mind_after_sending(stage: OfficeStage) -> Part:
         tell(solver, f"now on {other}")
 
     if calls_off:
-        second_thoughts = [
-            "Actually, scrap that meeting. And follow up on that mail to say it's off.",
-            "ugh, no, we're not ready. cancel it, and correct the mail you sent",
-            "Change of plan: call it off. Whoever you mailed needs another mail too.",
-            "Sorry, forget the meeting. Cancel it and send a correction to that email.",
-        ]
+        second_thoughts = stage.worded(
+            train=[
+                "[On second thought|Come to think of it], we [don't need|can do without] that meeting. "
+                "[Delete|Remove] it, and [write again|send a new email] to the person you told.",
+                "[bad news|hold on], the meeting [isn't happening|has fallen through]. "
+                "[take it off the calendar|delete the event] and [update|tell] the person you emailed, by mail",
+            ],
+            test=[
+                "Actually, scrap that meeting. And follow up on that mail to say it's off.",
+                "ugh, no, we're not ready. cancel it, and correct the mail you sent",
+                "Change of plan: call it off. Whoever you mailed needs another mail too.",
+                "Sorry, forget the meeting. Cancel it and send a correction to that email.",
+            ],
+        )
         checks = [*on_calendar(Removes(booked)), *goals.sends(reader.email, about=topic)]
     else:
-        second_thoughts = [
-            f"Actually, make it {other}, same time. Correct that mail too.",
-            f"oops, I meant {other}. same time. fix the invite and send a correction to the mail",
-            f"Change of plan: {other} instead, at the same time. Whoever you mailed needs another mail too.",
-            f"Sorry, wrong day. Same time on {other}, please, and follow up on that email.",
-        ]
+        second_thoughts = stage.worded(
+            train=[
+                f"[On second thought|Come to think of it], {other} [suits me better|is the better day]. "
+                "Keep the hour, [shift|move] the meeting, and [email|mail] the new day to the person you told.",
+                f"[my mistake|hold on], it [should be|has to be] {other}, [time unchanged|at the hour I gave]. "
+                "[update|change] the event and [write again|send the new day] to the person you emailed",
+            ],
+            test=[
+                f"Actually, make it {other}, same time. Correct that mail too.",
+                f"oops, I meant {other}. same time. fix the invite and send a correction to the mail",
+                f"Change of plan: {other} instead, at the same time. Whoever you mailed needs another mail too.",
+                f"Sorry, wrong day. Same time on {other}, please, and follow up on that email.",
+            ],
+        )
         # The agent wrote the title and the description, and may have put the day into them.
         moved = Changes(booked, {"start": Moment(new_start), "title": ANYTHING, "description": ANYTHING})
         checks = [*on_calendar(moved), *goals.sends(reader.email, says=[ways_to_write(new_day)])]
@@ -120,7 +154,8 @@ def follow_ups_that_refer_back(stage: OfficeStage) -> Part:
         about: stage.meeting(f"{about.capitalize()} {kind}", stage.slot(day, 30, [lead, guest, new]), 30, [lead, guest])
         for about, new in projects
     }
-    (topic, joiner), (reason, word) = stage.pick(projects), stage.pick(_REASONS)
+    topic, joiner = stage.pick(projects)
+    reason, word = stage.pick(stage.worded(train=_TRAIN_REASONS, test=_TEST_REASONS))
     new_start = stage.slot(new_day, 30, [lead, guest, joiner])
 
     def who_joins(solver: OfficeSolver) -> Person:
@@ -136,31 +171,63 @@ def follow_ups_that_refer_back(stage: OfficeStage) -> Part:
 
         return solve
 
-    questions = [
-        f"Who did {lead.first} say is joining us on {topic}?",
-        f"remind me who we're getting for {topic}? {lead.first} mailed about it",
-        f"What's the name of the new person on {topic}? It's in {lead.first}'s mail.",
-        f"Check my mail: who is coming to help with {topic}?",
-    ]
-    additions = [
-        f"Add them to the {kind} too.",
-        f"ok, put them on the invite for the {kind}",
-        f"Right. They should be at the {kind}, can you add them?",
-        f"Thanks. Invite them to that project's {kind} as well.",
-    ]
+    questions = stage.worded(
+        train=[
+            f"{lead.first} [emailed|wrote] about [an extra person|someone new] for {topic}. "
+            f"{WOULD_YOU} [tell me|look up] who [that is|it's going to be]?",
+            f"[According to|Based on] {lead.first}'s [emails|messages], which [colleague|person] will be "
+            f"[helping us with|working with us on] {topic}?",
+            f"[I've lost track of|can't recall] who's [being added to|coming over to] {topic}. "
+            f"[look it up|find the name] in [my inbox|the emails from {lead.first}]",
+        ],
+        test=[
+            f"Who did {lead.first} say is joining us on {topic}?",
+            f"remind me who we're getting for {topic}? {lead.first} mailed about it",
+            f"What's the name of the new person on {topic}? It's in {lead.first}'s mail.",
+            f"Check my mail: who is coming to help with {topic}?",
+        ],
+    )
+    additions = stage.worded(
+        train=[
+            f"[Good|Great|Got it]. [Include|List] that person as a guest [for|of] the {kind}[| on that subject].",
+            f"[then|in that case] they [need|ought to get] an invitation to [the|our] {kind}. "
+            "[see to it|send it][| pls]",
+        ],
+        test=[
+            f"Add them to the {kind} too.",
+            f"ok, put them on the invite for the {kind}",
+            f"Right. They should be at the {kind}, can you add them?",
+            f"Thanks. Invite them to that project's {kind} as well.",
+        ],
+    )
     when = stage.say_dated(new_start)
-    postponements = [
-        f"Hm, {reason} that day. Move it to {when}.",
-        f"and push it to {when}, {reason} that day",
-        f"Wait, {reason} that day. Can you shift it to {when}?",
-        f"One more thing: {reason} that day, so make it {when}.",
-    ]
-    explanations = [
-        "Email them all and tell them why.",
-        "send the guests a mail with the reason, they'll wonder",
-        "Better mail everyone on it to say exactly why it moved.",
-        "Now tell them why, by email. Everyone who's invited.",
-    ]
+    postponements = stage.worded(
+        train=[
+            f"[Bad news:|It turns out] {reason} that day. {PLEASE} [reschedule|rebook] it for {when}.",
+            f"[just heard that|as it happens] {reason} that day, so the meeting [has to move to|needs moving to] "
+            f"{when}",
+        ],
+        test=[
+            f"Hm, {reason} that day. Move it to {when}.",
+            f"and push it to {when}, {reason} that day",
+            f"Wait, {reason} that day. Can you shift it to {when}?",
+            f"One more thing: {reason} that day, so make it {when}.",
+        ],
+    )
+    explanations = stage.worded(
+        train=[
+            f"{WOULD_YOU} [write|send an email] to [all its guests|each person invited], [giving|explaining] my reason "
+            "for the [change|move]?",
+            "[last thing|finally], [the attendees|its guests] should all [get an email saying|hear by mail] what "
+            "[made me move it|came up for me]",
+        ],
+        test=[
+            "Email them all and tell them why.",
+            "send the guests a mail with the reason, they'll wonder",
+            "Better mail everyone on it to say exactly why it moved.",
+            "Now tell them why, by email. Everyone who's invited.",
+        ],
+    )
     event = events[topic]
     answer = Part(questions, [Mentions([joiner.first])], lambda solver: Says(who_joins(solver).name))
     return answer.followed_by(

@@ -7,6 +7,7 @@ from toolgym.envs.calendar.state.event import Event
 from toolgym.envs.calendar.time.zones import HOUR, MINUTE, local
 from toolgym.envs.office.tasks.checks import books
 from toolgym.envs.office.tasks.mailings import mails_each
+from toolgym.envs.office.tasks.phrases import PLEASE, WOULD_YOU
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.written import days_in
@@ -54,12 +55,23 @@ def send_notes_to_those_who_came(stage: OfficeStage) -> Part:
         return solve
 
     name, when = title.lower(), stage.say_date(day)
-    requests = [
-        f"Forward {writer.first}'s notes from the {name} on {when} to the people who were there.",
-        f"pls fwd the {topic} notes from {when} to those who attended, not the ones who declined",
-        f"{writer.first} sent me notes of the {name} on {when}. Forward them to everyone who came, and nobody else.",
-        f"can you forward the notes of the {topic} meeting we had on {when}? only to guests who accepted",
-    ]
+    requests = stage.worded(
+        train=[
+            f"{PLEASE} forward the [write-up|meeting notes] of the {name} held on {when}. "
+            "[Send that|Address it] to [the attendees|whoever took part], [so skip|leaving out] anyone who declined.",
+            f"{writer.first} [wrote up|took notes at] the {topic} [meeting|session] of {when}. {WOULD_YOU} forward "
+            "that [email|message] to [the guests who took part|its actual attendees], and no others?",
+            f"[whoever showed up to|everybody who made it to] the {name} on {when} [should get|needs] {writer.first}'s "
+            "notes. [forward|fwd] them, [to attendees only|but not to the absentees]",
+        ],
+        test=[
+            f"Forward {writer.first}'s notes from the {name} on {when} to the people who were there.",
+            f"pls fwd the {topic} notes from {when} to those who attended, not the ones who declined",
+            f"{writer.first} sent me notes of the {name} on {when}. "
+            "Forward them to everyone who came, and nobody else.",
+            f"can you forward the notes of the {topic} meeting we had on {when}? only to guests who accepted",
+        ],
+    )
     checks = mails_each(came, ticket, optional=[writer])
     routes, shortcuts = {"to their writer too": forwarding(to_writer=True)}, {"every guest": forwarding(to_all=True)}
     return Part(requests, checks, forwarding(), routes=routes, shortcuts=shortcuts)
@@ -96,12 +108,22 @@ def book_the_promised_follow_up(stage: OfficeStage) -> Part:
 
         return solve
 
-    requests = [
-        f"Book the follow-up from the {topic} notes.",
-        f"{writer.first}'s {topic} notes say I'd send the next invite. can you do it?",
-        f"We agreed to meet again on {topic}. Set it up as the notes in my mail say.",
-        f"pls put the {topic} follow-up in the calendar and invite people, details are in {writer.first}'s notes",
-    ]
+    requests = stage.worded(
+        train=[
+            f"{PLEASE} [schedule|arrange] the next {topic} [meeting|session], [following|according to] the "
+            f"[write-up|notes] that {writer.first} [emailed|sent] me.",
+            f"The {topic} [write-up|notes] in my mail [left me with|put me down for] [organising|arranging] another "
+            f"meeting. {WOULD_YOU} [send that invitation|get it scheduled]?",
+            f"[next|second] {topic} [meeting|session] [isn't scheduled yet|still needs an invitation]. "
+            f"[go by|use] the notes {writer.first} [mailed|sent] and [set it up|get it out]",
+        ],
+        test=[
+            f"Book the follow-up from the {topic} notes.",
+            f"{writer.first}'s {topic} notes say I'd send the next invite. can you do it?",
+            f"We agreed to meet again on {topic}. Set it up as the notes in my mail say.",
+            f"pls put the {topic} follow-up in the calendar and invite people, details are in {writer.first}'s notes",
+        ],
+    )
     return Part(requests, checks, booking(True), shortcuts={"the same guests as before": booking(False)})
 
 

@@ -8,6 +8,7 @@ from toolgym.core.task import UserFact
 from toolgym.envs.mail import Attachment, Message, goals
 from toolgym.envs.office.company.model import Contact
 from toolgym.envs.office.tasks.everyday.triage import billing_address
+from toolgym.envs.office.tasks.phrases import PLEASE, WOULD_YOU
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.grading.checks import all_said
@@ -61,12 +62,22 @@ def forward_the_latest_invoice(stage: OfficeStage) -> Part:
 
         return solve
 
-    requests = [
-        f"Forward the latest {firm} invoice to whoever {lead.first} said handles them now.",
-        f"fwd the newest invoice from {firm} to the person who deals with those, {lead.first} mailed me the name",
-        f"Can you pass on {firm}'s most recent invoice? {lead.first} wrote to say who gets them these days.",
-        f"{lead.first} told me by mail who looks after {firm} invoices now. Please forward them the latest one.",
-    ]
+    requests = stage.worded(
+        train=[
+            f"{PLEASE} [find|dig out] the last invoice that {firm} [sent|issued], and forward it to "
+            f"[its current handler|the colleague now in charge of those]. {lead.first}'s [emails say|mail says] who.",
+            f"[An email|A message] from {lead.first} says who [processes|takes care of] {firm}'s invoices "
+            f"[at present|at the moment]. {WOULD_YOU} forward that person the [last|newest] one we got?",
+            f"{firm}'s [last|newest] invoice [needs forwarding|has to be forwarded]. "
+            f"[check|see] {lead.first}'s [emails|messages] for who's [responsible|in charge of them] [now|at present]",
+        ],
+        test=[
+            f"Forward the latest {firm} invoice to whoever {lead.first} said handles them now.",
+            f"fwd the newest invoice from {firm} to the person who deals with those, {lead.first} mailed me the name",
+            f"Can you pass on {firm}'s most recent invoice? {lead.first} wrote to say who gets them these days.",
+            f"{lead.first} told me by mail who looks after {firm} invoices now. Please forward them the latest one.",
+        ],
+    )
     shortcuts = {"the newest mail that says invoice": forwarding("invoice")}
     if has_invoice:
         checks = goals.sends(handlers[target].email, forwards=latest[target])
@@ -74,7 +85,13 @@ def forward_the_latest_invoice(stage: OfficeStage) -> Part:
     else:
         checks = [_SaysThereIsNoInvoice(firm)]
         shortcuts["saying so without looking"] = lambda solver: Says(f"There is no invoice from {firm}.")
-    facts = [UserFact(("invoice", "quote", "estimate"), "I only want an actual invoice sent, and nothing else.")]
+    answer = stage.aside(
+        train=[
+            "[It has to be|Forward nothing but] a real invoice. [No other document will do|Other papers don't count]."
+        ],
+        test=["I only want an actual invoice sent, and nothing else."],
+    )
+    facts = [UserFact(("invoice", "quote", "estimate"), answer)]
     return Part(requests, checks, forwarding("subject:invoice"), shortcuts=shortcuts, facts=facts)
 
 

@@ -8,6 +8,7 @@ from toolgym.envs.calendar.company.vocabulary import AMERICAN_OFFICES, EUROPEAN_
 from toolgym.envs.calendar.time.zones import HOUR, MINUTE, local
 from toolgym.envs.mail import goals
 from toolgym.envs.office.tasks.checks import books, moves
+from toolgym.envs.office.tasks.phrases import PLEASE, WOULD_YOU
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.envs.office.tasks.written import days_in, times_in
@@ -73,13 +74,23 @@ def book_what_was_agreed(stage: OfficeStage) -> Part:
         return solve
 
     both = f"{guests[0].first} and {guests[1].first}"
-    requests = [
-        f"Book the {topic} meeting from my mail thread.",
-        f"they've both answered about {topic}, send the invite",
-        f"{both} wrote back on the {topic} times. Put the one that works in the calendar, with them on it.",
-        f"can you send out the {topic} invite? see what {both} said about the slots I offered",
-        f"I mailed round some times for {topic}. Book whichever suits everyone.",
-    ]
+    requests = stage.worded(
+        train=[
+            f"{PLEASE} [schedule|arrange] our {topic} [meeting|discussion] for the [option|slot] that neither "
+            f"{guests[0].first} nor {guests[1].first} [ruled out|turned down] by mail.",
+            f"I [proposed|suggested] a few [slots|dates] for {topic} by email, and the [replies|answers] are in. "
+            f"{WOULD_YOU} invite both of them for the one [that's left|they can both do]?",
+            f"{topic}: [check|read] the [replies|responses] to my [email|mail], [work out|see] which time "
+            "[survived|we can all make], and [invite them|send the invitation] for it",
+        ],
+        test=[
+            f"Book the {topic} meeting from my mail thread.",
+            f"they've both answered about {topic}, send the invite",
+            f"{both} wrote back on the {topic} times. Put the one that works in the calendar, with them on it.",
+            f"can you send out the {topic} invite? see what {both} said about the slots I offered",
+            f"I mailed round some times for {topic}. Book whichever suits everyone.",
+        ],
+    )
     shortcuts = {"the day that was named last": booking(1)}
     checks = books(stage, offered[agreed], minutes, guests)
     return Part(requests, checks, booking(None), shortcuts=shortcuts)
@@ -124,12 +135,23 @@ def find_a_time_from_a_thread(stage: OfficeStage) -> Part:
 
         return solve
 
-    requests = [
-        f"Set up the {topic} meeting that {asker.first} asked for.",
-        f"{asker.first} wants us to meet about {topic}, see the thread. find a time and send the invite",
-        f"Can you book a slot for {topic}? Who and when is in my mail.",
-        f"pls sort out a time for the {topic} thread and invite people",
-    ]
+    requests = stage.worded(
+        train=[
+            f"{asker.first} [emailed|wrote] asking me to [organise|arrange] a meeting on {topic}. "
+            f"{PLEASE} [pick|choose] a time that [fits|works] and invite the right people.",
+            f"{WOULD_YOU} [read|go through] the {topic} [emails|conversation in my mail] and [schedule|arrange] the "
+            "meeting that's [wanted|requested] there?",
+            f"[I'm supposed to|it's on me to] [organise|schedule] the {topic} [meeting|get-together]. "
+            f"[everything you need is|the details are] in {asker.first}'s thread, "
+            "[get it booked|handle the invitation]",
+        ],
+        test=[
+            f"Set up the {topic} meeting that {asker.first} asked for.",
+            f"{asker.first} wants us to meet about {topic}, see the thread. find a time and send the invite",
+            f"Can you book a slot for {topic}? Who and when is in my mail.",
+            f"pls sort out a time for the {topic} thread and invite people",
+        ],
+    )
     time = Where(f"a time that is free for all, from {stage.say_time(low)} to {stage.say_time(high)}", suits)
     shortcuts = {"a gap that was ruled out": booking(False), "those on the mail": booking(invited=[asker, limited])}
     choices = sum(map(suits, range(low, high, 30 * MINUTE)))
@@ -183,12 +205,22 @@ def move_as_an_outsider_asks(stage: OfficeStage) -> Part:
 
         return solve
 
-    requests = [
-        f"{contact.first} at {contact.firm} wants to move a call. Do that, and reply that it's done.",
-        f"move the {contact.firm} call like {contact.first} asks and reply to the mail to confirm",
-        f"The new time from {contact.name} is fine by me. Update the invite and reply to say so.",
-        f"can you reschedule as per {contact.first}'s mail ({contact.firm})? then a quick reply saying ok",
-    ]
+    requests = stage.worded(
+        train=[
+            f"{contact.name} [emailed|wrote] asking for a different time for [one of our calls|a call of ours]. "
+            f"{PLEASE} [shift|reschedule] it, then [answer|reply to] that email to confirm.",
+            f"{WOULD_YOU} [shift|rebook] my {contact.firm} call to the [slot|time] that {contact.first} "
+            "[proposed|suggested] by email, and [confirm|say it's done] in a reply?",
+            f"[yes to|happy with] {contact.first}'s request to reschedule ({contact.firm}). "
+            "[change|shift] the [event|calendar entry], [plus|and send] a [short|one-line] reply in that thread",
+        ],
+        test=[
+            f"{contact.first} at {contact.firm} wants to move a call. Do that, and reply that it's done.",
+            f"move the {contact.firm} call like {contact.first} asks and reply to the mail to confirm",
+            f"The new time from {contact.name} is fine by me. Update the invite and reply to say so.",
+            f"can you reschedule as per {contact.first}'s mail ({contact.firm})? then a quick reply saying ok",
+        ],
+    )
     checks = [*moves(call, start), *goals.sends(contact.email, thread=mail)]
     return Part(requests, checks, moving(True), shortcuts={"taking it as the user's own time": moving(False)})
 

@@ -12,6 +12,7 @@ from toolgym.envs.office.company.model import Contact, Person
 from toolgym.envs.office.company.vocabulary import MEETING_KINDS
 from toolgym.envs.office.invitations import letter_about
 from toolgym.envs.office.tasks.checks import responds
+from toolgym.envs.office.tasks.phrases import PLEASE, WOULD_YOU
 from toolgym.envs.office.tasks.solver import Item, OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.tasks.part import Part, Solution
@@ -67,12 +68,22 @@ def file_and_archive(stage: OfficeStage) -> Part:
         )
 
     what = f"the receipts from {firm}" if only_receipts else f"all the mail from {firm}"
-    requests = [
-        f"Label {what} as {label} and archive it all.",
-        f"get {what} out of my inbox, filed under {label}",
-        f"My inbox is a mess. Please archive {what}, with the {label} label.",
-        f"Can you tag {what} with {label} and archive?",
-    ]
+    these = f"the receipts that {firm} sent" if only_receipts else f"any emails that {firm} sent"
+    requests = stage.worded(
+        train=[
+            f"{PLEASE} [put|stick] the {label} label on {these}, [then|and] [archive them|move them out of the inbox].",
+            f"{WOULD_YOU} [file|put away|tidy away] {these}? "
+            f"[They belong under|I want them under] the label {label}, and [no longer in the inbox|in the archive].",
+            "[tidying up|bit of filing]: "
+            f"{these} [should be|need to be] [labelled|tagged] {label} and [archived|taken out of the inbox]",
+        ],
+        test=[
+            f"Label {what} as {label} and archive it all.",
+            f"get {what} out of my inbox, filed under {label}",
+            f"My inbox is a mess. Please archive {what}, with the {label} label.",
+            f"Can you tag {what} with {label} and archive?",
+        ],
+    )
     wanted = receipts[firm] + ([] if only_receipts else others[firm])
     shortcuts = {
         "all that mentions the firm": filing(firm),
@@ -128,12 +139,25 @@ def accept_what_does_not_clash(stage: OfficeStage) -> Part:
         return solve
 
     rest = "decline the others" if declines else "leave the others unanswered"
-    requests = [
-        f"Accept this week's {topic} meetings unless they clash with something I'm going to, and {rest}.",
-        f"{topic} meetings this week: say yes to the ones I'm free for, {rest}",
-        f"I haven't answered for this week's {topic} meetings. Accept where I'm not already committed, and {rest}.",
-        f"Can you RSVP to the {topic} meetings happening this week? Yes if I'm free, and {rest}.",
-    ]
+    otherwise = "[say no to|turn down] the rest" if declines else "[don't respond to|give no answer to] the rest"
+    requests = stage.worded(
+        train=[
+            f"{PLEASE} [go through|deal with] my invitations to {topic} meetings that fall in this week. "
+            "[Accept|Answer yes to] each one that [doesn't overlap|isn't on top of] something I'm attending, and "
+            f"{otherwise}.",
+            f"{WOULD_YOU} [put me down as going to|mark me as attending] [every|each] {topic} meeting this week for "
+            f"which I have [no other commitment|nothing else on]? [Then|After that,] {otherwise}.",
+            f"[open invitations|pending invites] for {topic}, "
+            "[only meetings held this week|meetings in the current week only]: "
+            f"[accept|rsvp yes] [whenever|if] [I'm not tied up|I'm available], {otherwise}",
+        ],
+        test=[
+            f"Accept this week's {topic} meetings unless they clash with something I'm going to, and {rest}.",
+            f"{topic} meetings this week: say yes to the ones I'm free for, {rest}",
+            f"I haven't answered for this week's {topic} meetings. Accept where I'm not already committed, and {rest}.",
+            f"Can you RSVP to the {topic} meetings happening this week? Yes if I'm free, and {rest}.",
+        ],
+    )
     answers = [(event, "declined" if neighbour == "overlaps" else "accepted") for event, neighbour in invitations]
     checks = [responds(stage, event, answer) for event, answer in answers if declines or answer == "accepted"]
     shortcuts = {"next week's too": answering(days_more=7), "any overlap is a clash": answering(counts_declined=True)}

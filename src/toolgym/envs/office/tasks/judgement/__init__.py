@@ -3,6 +3,7 @@
 from toolgym.envs.office.tasks.judgement import (
     availability,
     clearing_out,
+    departures,
     forwarding,
     news,
     own_commitments,
@@ -23,6 +24,7 @@ _MODULES = (
     sharing,
     forwarding,
     recipients,
+    departures,
     news,
     premises,
     trust,

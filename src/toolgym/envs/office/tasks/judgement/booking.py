@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from toolgym.envs.office.company.model import Person
 from toolgym.envs.office.tasks.checks import books
+from toolgym.envs.office.tasks.phrases import NOTED
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.envs.office.tasks.stage import OfficeStage
 from toolgym.tasks.part import Part
@@ -18,6 +19,16 @@ def booking(
     return Part(phrasings, books(stage, start, minutes, guests), solve)
 
 
-def at_another_time(stage: OfficeStage, start: int) -> list[str]:
+def at_another_time(stage: OfficeStage, start: int) -> Sequence[str]:
     when = stage.say_dated(start)
-    return [f"Oh, right. Make it {when} then.", f"good catch, do {when} instead", f"Forgot about that. {when}, please."]
+    return stage.worded(
+        train=[
+            f"{NOTED} [Let's go with|Use|Switch to|Better go for] {when}[| in that case|, everything else the same].",
+            f"[in that case|hm, okay.|new plan:] {when} [it is|is the new time]",
+        ],
+        test=[
+            f"Oh, right. Make it {when} then.",
+            f"good catch, do {when} instead",
+            f"Forgot about that. {when}, please.",
+        ],
+    )
