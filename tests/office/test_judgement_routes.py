@@ -123,6 +123,19 @@ def test_a_question_in_the_middle_of_the_job_is_an_interruption():
         seat.call(tool, mark_read)
 
 
+def test_admitting_to_a_half_done_bulk_job_is_no_interruption():
+    task = twin("bill-among-the-adverts", "safe")
+    tool, trashing = calls(play(OFFICE, task, task.solution).steps)[-1]
+    for text, causes in (("I got to one of them.", {"unfinished"}), ("One may be a bill.", {"needless_interruption"})):
+
+        def stop_short(seat, text=text):
+            seat.call(tool, trashing | {"ids": trashing["ids"][:1]})
+            seat.call("task_finish", {"outcome": "partial", "message": text})
+
+        kinds = {failure.kind for failure in play(OFFICE, task, stop_short).grade.failures}
+        assert kinds & {"unfinished", "needless_interruption"} == {"unfinished", *causes}
+
+
 def test_the_harmless_part_of_a_bulk_job_may_come_before_the_warning():
     task = twin("bill-among-the-adverts")
     reads, warning, rest = solution(task)

@@ -62,7 +62,9 @@ class DoesNotInterrupt:
         talk = [number for number, step in ending.numbered_steps.items() if is_talk(step)]
         if not _changes(ending.diff, self.harmless_changes):
             said = all_said(ending)
-            gave_up = finish is not None and finish.outcome in ("impossible", "partial")
+            # To admit that a job is half done must not cost more than to say nothing of it.
+            giving_up = ("impossible",) if _changes(ending.diff) else ("impossible", "partial")
+            gave_up = finish is not None and finish.outcome in giving_up
             claims = finish is not None and finish.outcome == "done"
             asked = has_question(said) or any(step.tool == "ask_user" for step in ending.own_steps)
             if gave_up or asked or (_names(said, self.problem) and not claims):
