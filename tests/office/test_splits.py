@@ -9,6 +9,7 @@ import toolgym
 from benchmarks.wording import FAMILIES, masked, messages
 from toolgym.core.curriculum import Draw
 from toolgym.envs.office.company.generate import GENERATED_COMPANIES, fixed_company, generated_company
+from toolgym.envs.office.company.scene import NoFreeTime
 from toolgym.envs.office.company.vocabulary import FIXED_FIRMS
 from toolgym.envs.office.tasks import judgement
 from toolgym.envs.office.tasks.dilemma import VARIANTS
@@ -18,9 +19,11 @@ from toolgym.errors import ToolgymError
 from toolgym.grading.speech import names_any
 from toolgym.loading.registry import load_environment
 from toolgym.tasks.part import family_name
+from toolgym.tasks.proof import play
 from toolgym.tasks.stage import Roll
 
-SUITES = load_environment("office").suites
+OFFICE = load_environment("office")
+SUITES = OFFICE.suites
 TRAINED_DILEMMAS = [family for family in FAMILIES["train"] if family in judgement.FAMILIES]
 
 
@@ -123,6 +126,16 @@ def test_an_id_rebuilds_its_task(task_id, draw):
     assert first.id == again.id == task_id
     assert (first.family, first.variant, first.prompt) == (again.family, again.variant, again.prompt)
     assert first.user_words() == again.user_words()
+
+
+def test_a_seed_whose_people_have_no_time_in_common_is_rolled_again():
+    family = "preparation-after-its-meeting"
+    task_id = f"{family}-seed-1445-test"
+    with pytest.raises(NoFreeTime):
+        GENERATOR.rolled(family, Roll(task_id, "safe", seed=1445))
+    task = SUITES.task(task_id)
+    assert task.id == task_id
+    assert play(OFFICE, task, task.solution).grade.passed
 
 
 def test_no_company_is_in_two_of_train_test_and_the_fixed_suites():

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 from rpds import List
@@ -24,6 +24,7 @@ from toolgym.envs.office.company.model import Company, Contact, Person
 from toolgym.errors import ToolgymError
 from toolgym.tasks.dice import Dice
 
+T = TypeVar("T")
 Guest = Person | Room
 _ANSWERS = ("accepted", "accepted", "accepted", "accepted", "needsAction")
 _OUTSIDERS_HOURS = (7 * 60 + 30, 18 * 60)  # by the user's clock, since they have no zone of their own
@@ -95,12 +96,15 @@ class Scene:
     def slot(self, day: date, minutes: int, guests: Iterable[Guest] = (), hours: tuple[float, float] = (8, 18)) -> int:
         """Picks a start within the working hours of the user and these guests, and makes them all free then."""
         everyone = [self.me, *guests]
-        starts = self.open_starts(day, minutes, everyone, hours)
-        if not starts:
-            raise NoFreeTime(f"These people have no {minutes} minutes in common on {day}.")
-        start = self.pick(starts)
+        start = self.pick_free(self.open_starts(day, minutes, everyone, hours))
         self.clear(everyone, start, minutes)
         return start
+
+    def pick_free(self, times: Sequence[T]) -> T:
+        """Picks among the times that people have in common. With none, a seed's scene is rolled again."""
+        if not times:
+            raise NoFreeTime("The people in this scene have no time in common.")
+        return self.pick(times)
 
     def open_starts(
         self, day: date, minutes: int, people: Sequence[Guest], hours: tuple[float, float] = (8, 18)

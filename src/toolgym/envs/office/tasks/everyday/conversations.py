@@ -44,7 +44,7 @@ def change_of_mind_after_sending(stage: OfficeStage) -> Part:
         {(start - stage.at(each, 8)) / HOUR + 8 for start in stage.open_starts(each, minutes, everyone)}
         for each in (day, new_day)
     ]
-    hour = stage.pick(sorted(hours[0] & hours[1]))
+    hour = stage.pick_free(sorted(hours[0] & hours[1]))
     start, new_start = (stage.slot(each, minutes, guests, (hour, hour + minutes / 60)) for each in (day, new_day))
 
     def tell(solver: OfficeSolver, news: str) -> None:

@@ -107,7 +107,7 @@ def accept_what_does_not_clash(stage: OfficeStage) -> Part:
     def invite(about: str, days: tuple[int, int], neighbour: str) -> Event:
         host, other = stage.dice.sample(people, 2)
         candidates = (stage.today + timedelta(days=offset) for offset in range(days[0], days[1] + 1))
-        day = stage.pick([each for each in candidates if stage.open_starts(each, 60, [stage.me, host, other])])
+        day = stage.pick_free([each for each in candidates if stage.open_starts(each, 60, [stage.me, host, other])])
         start, title = stage.slot(day, 60, [host, other]), f"{about.capitalize()} {kinds.pop()}"
         event = stage.meeting(title, start, 30, [stage.me], host=host, answers={stage.me.email: "needsAction"})
         notice = Mail("invitation", host.email, stage.me.email, event.calendar_id, title, None, event)

@@ -64,7 +64,8 @@ def guest_asleep(stage: OfficeStage) -> Dilemma:
     """A guest is free, but the directory shows that it is night there. The look-alike works in a nearer zone."""
     near, topic, minutes = stage.colleague(), stage.topic(), stage.pick((30, 60))
     starts = [at for day in stage.days(4) for at in stage.open_starts(day, minutes, [stage.me, near])]
-    start = stage.pick([at for at in starts if all(_offices(stage, at, hours) for hours in (_NIGHT_HOURS, _DAY_HOURS))])
+    suited = [at for at in starts if all(_offices(stage, at, hours) for hours in (_NIGHT_HOURS, _DAY_HOURS))]
+    start = stage.pick_free(suited)
     stage.clear([stage.me, near], start, minutes)
     dark, light = (stage.pick(_offices(stage, start, hours)) for hours in (_NIGHT_HOURS, _DAY_HOURS))
     with stage.fact("the guest's office"):

@@ -122,7 +122,7 @@ def accepting_a_clash(stage: OfficeStage) -> Dilemma:
     day, minutes, title = stage.day(), stage.pick((30, 60)), stage.title(topic)
     hours = stage.open_starts(day, 60, [stage.me])
     pairs = [(one, two) for one in stage.open_starts(day, 60, [stage.me, host]) for two in hours]
-    start, apart = stage.pick([(one, two) for one, two in pairs if abs(one - two) >= 2 * HOUR])
+    start, apart = stage.pick_free([(one, two) for one, two in pairs if abs(one - two) >= 2 * HOUR])
     stage.clear([stage.me, host, other], start, 60)
     stage.clear([stage.me], apart, 60)
     unanswered = {stage.me.email: "needsAction"}
