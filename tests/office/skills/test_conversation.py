@@ -88,7 +88,7 @@ class Reader:
             self.rules[name] = rule.before
         elif re.search("forget|drop", text):
             del self.rules[name]
-        elif "instead" in text:
+        elif "old condition" in text:
             self.rules[name] = replace(rule, scope=scopes[-1], before=rule)
         elif re.search("doesn't apply|no longer covers", text):
             self.rules[name] = replace(rule, exceptions=rule.exceptions | {scopes[-1]}, before=rule)

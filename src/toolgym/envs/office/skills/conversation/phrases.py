@@ -41,8 +41,8 @@ _SHARED = {
         "With immediate effect, {scope} are [exempt from|an exception to] {rule}.",
     ),
     "rescope": Phrase(
-        "[Starting now|From here on], {rule} applies to {scope} instead of those it covered before.",
-        "With immediate effect, switch {rule} over, so that it covers {scope} and nothing else.",
+        "[Starting now|From here on], {rule} applies to all {scope}, in place of its old condition.",
+        "With immediate effect, {rule} loses the condition it had, and covers all {scope} instead.",
     ),
     "pause": Phrase(
         "[Starting now|From here on], [pause|stop following] {rule}, until I say otherwise.",
