@@ -4,7 +4,7 @@ from importlib import import_module
 
 NAMES = (
     *("serving", "throughput", "record", "footprint", "fairness", "soak", "steps", "scale", "growth", "hostile"),
-    *("tasks", "evaluation", "record_model", "cost", "gate", "words"),
+    *("tasks", "evaluation", "record_model", "cost", "gate", "horizon", "words"),
     *("mail", "office", "wording", "skills", "repo", "bridge", "calendar_gym"),
 )
 

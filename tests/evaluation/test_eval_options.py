@@ -10,7 +10,12 @@ from toolgym.errors import ToolgymError
 from toolgym.evaluation.config import RunConfig
 from toolgym.loading.registry import load_suite
 
-OPTIONS = [name for each in typer.main.get_command(app).commands["eval"].params for name in each.opts if "--" in name]
+OPTIONS = {
+    command: [
+        name for each in typer.main.get_command(app).commands[command].params for name in each.opts if "--" in name
+    ]
+    for command in ("eval", "horizon")
+}
 URL = "http://127.0.0.1:1/v1"
 
 
@@ -19,14 +24,17 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_help_lists_each_option_once(capfd):
-    status_of("eval", "--help")
+@pytest.mark.parametrize("command", OPTIONS)
+def test_the_help_lists_each_option_once(command, capfd):
+    status_of(command, "--help")
     listed = [line.split()[0] for line in capfd.readouterr().out.splitlines() if line.startswith("  --")]
-    assert sorted(listed) == sorted(OPTIONS)
+    assert sorted(listed) == sorted(OPTIONS[command])
 
 
 def test_each_field_of_a_run_is_named_by_its_option():
-    assert {option_for(field) for field in RunConfig.__struct_fields__} - set(OPTIONS) == {"SUITE"}
+    assert {option_for(field) for field in RunConfig.__struct_fields__} - {*OPTIONS["eval"], *OPTIONS["horizon"]} == {
+        "SUITE"
+    }
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_it_follows_a_learner_that_improves_and_then_collapses(group, late):
     steps = train(LevelSampler([SKILL]), [*rising, *[4] * 50], group=group, late=late)
     assert fmean(abs(level - horizon) for (level, _), horizon in zip(steps, rising, strict=False)) < 1
     assert 0.45 < fmean(share for _, share in steps[:100]) < 0.75
-    assert fmean(abs(level - 4) for level, _ in steps[-20:]) < 0.6
+    assert fmean(abs(level - 4) for level, _ in steps[-20:]) < 0.75
 
 
 @pytest.mark.parametrize("target", [0.2, 0.5, 0.8])

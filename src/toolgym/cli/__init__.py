@@ -11,7 +11,22 @@ from pathlib import Path
 
 import typer
 
-from toolgym.cli import check, compare, draft, evaluate, export, init, mcp, play, replay, report, serve, tasks, world
+from toolgym.cli import (
+    check,
+    compare,
+    draft,
+    evaluate,
+    export,
+    horizon,
+    init,
+    mcp,
+    play,
+    replay,
+    report,
+    serve,
+    tasks,
+    world,
+)
 from toolgym.cli.evaluate_help import GroupedCommand
 from toolgym.errors import ToolgymError, clip
 from toolgym.system.secrets import redacted
@@ -25,6 +40,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("eval", cls=GroupedCommand)(evaluate.evaluate)
+app.command(cls=GroupedCommand)(horizon.horizon)
 for command in (report.report, compare.compare, replay.replay, export.export, play.play, serve.serve, mcp.mcp):
     app.command()(command)
 app.command()(init.init)

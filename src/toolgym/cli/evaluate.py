@@ -1,7 +1,7 @@
 """Defines the options of `toolgym eval`. evaluate_run.py does the work."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
@@ -18,10 +18,7 @@ from toolgym.cli.common import (
     TaskWorld,
     Tools,
     Variants,
-    names,
-    reserve_stdout,
 )
-from toolgym.errors import ToolgymError
 
 
 def evaluate(
@@ -126,78 +123,8 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Run an agent on a suite, store the run, and say how it did."""
-    from toolgym.agents.settings import parse_settings
-    from toolgym.cli.evaluate_gate import Gate
+    from toolgym.cli.evaluate_options import job_from
     from toolgym.cli.evaluate_run import Job
-    from toolgym.loading.files import read_document, read_text
-    from toolgym.loading.generated import first_and_last, first_and_last_seed
-    from toolgym.loading.registry import anchored
 
-    if sum(map(bool, (model, agent, command))) > 1:
-        raise ToolgymError("--model, --agent and --command each name the agent. Give one of them.")
-    for option, value in (("--model", model), ("--agent", agent), ("--command", command)):
-        if value is not None and not value.strip() and not any((model, agent, command)):
-            raise ToolgymError(f"{option} is empty. If it comes from a variable, see that the variable is set.")
-    if mix_versions and not resume:
-        raise ToolgymError("--mix-versions is for a run that is resumed. Add --resume, or leave it out.")
-    if max_cost is not None and not 0 < max_cost < float("inf"):
-        raise ToolgymError(f"--max-cost {max_cost:g} is not an amount above 0. Give dollars, such as 2.50.")
-    options: dict[str, Any] = {
-        "suite": suite and anchored(suite),
-        "world": world and str(world.resolve()),
-        "judge": judge,
-        "judge_base_url": judge_base_url,
-        "user_model": user_model,
-        "user_base_url": user_base_url,
-        "model": model,
-        "base_url": base_url,
-        "agent": agent,
-        "command": command,
-        "finish": finish,
-        "record_model": record_model,
-        "mcp_server": mcp_server,
-        "routed_only": rest_only or None,
-        "intercept_google": intercept_google or None,
-        "seats": dict(map(_seat, seat or ())) or None,
-        "families": names(family) or None,
-        "variants": names(variant) or None,
-        "task_ids": names(task) or None,
-        "seeds": None if seeds is None else first_and_last_seed(seeds),
-        "skills": names(skill) or None,
-        "levels": None if level is None else first_and_last(level, "--level"),
-        "split": split,
-        "limit": limit,
-        "trials": trials,
-        "tools": names(tools) or None,
-        "max_steps": max_steps,
-        "max_seconds": max_seconds,
-        "max_tokens": max_tokens,
-        "max_reply_tokens": max_reply_tokens,
-        "temperature": temperature,
-        "settings": parse_settings(setting or ()) or None,
-        "retries": retries,
-        "plain_errors": plain_errors or None,
-        "example": example or None,
-        "guard": guard or None,
-        "system_prompt": system_prompt and read_text(system_prompt).strip(),
-        "descriptions": descriptions and read_document(descriptions).parse(dict[str, str]),
-    }
-    given = {name: value for name, value in options.items() if value is not None}
-    for name, option in (("temperature", "temperature"), ("max_tokens", "max_reply_tokens")):
-        if option in given and name in given.get("settings", ()):
-            raise ToolgymError(f"--{option.replace('_', '-')} and --setting {name} set the same thing. Give one.")
-    if given.get("system_prompt") == "":
-        typer.echo(f"{system_prompt} is empty, so the agent gets no system prompt.", err=True)
-    if as_json:
-        reserve_stdout()
-    gate = Gate(fail_under, known_failures, junit)
-    job = Job(given, out, concurrency, cluster, as_json, max_cost, " ".join((label or "").split()) or None, gate)
-    gate.enforce(job.run(resume=resume, mix_versions=mix_versions))
-
-
-def _seat(text: str) -> tuple[int, str]:
-    number, _, spec = text.partition("=")
-    if not (number.isdecimal() and int(number) >= 2 and ":" in spec):
-        form = "2=openai:NAME or 2=module:function"
-        raise ToolgymError(f"--seat '{text}' should look like {form}. Seat 1 is --model's or --agent's.")
-    return int(number), spec
+    job = job_from(Job, locals())
+    job.gate.enforce(job.run(resume=resume, mix_versions=mix_versions))

@@ -26,7 +26,7 @@ def resumed_config(run: RunReader, given: dict[str, Any]) -> RunConfig:
     stored = run.info.config
     given = as_config_fields(given, stored)
     # A judge may be added. Every verdict so far was code's alone, and would be the same with one.
-    may_change = {*_MAY_CHANGE, "settings", *([] if stored.judge else ["judge"])}
+    may_change = {*_MAY_CHANGE, "settings", "episodes", *([] if stored.judge else ["judge"])}
     for name, value in given.items():
         was, as_stored = getattr(stored, name), redacted(value) if isinstance(value, str) else value
         if name not in may_change and was not in (value, as_stored):
@@ -58,7 +58,8 @@ def _as_typed(field: str, value: object) -> str:
 def check_same_agent(run: RunReader, config: RunConfig) -> None:
     """Refuses an edited agent. Errors are played again, so only the other episodes could be mixed with its own."""
     kept = [outcome.agent_version for outcome in run.outcomes() if outcome.error is None]
-    if len(kept) == len(run.plan()) or (current := agent_version(config)) is None:
+    is_complete = len(kept) == len(run.plan()) and not config.finds_horizons  # whose plan may yet grow
+    if is_complete or (current := agent_version(config)) is None:
         return
     if others := sum(version not in (current, None) for version in kept):
         problem = f"The agent has been edited since it played {others:,} of the episodes in {run.path}."
@@ -70,7 +71,8 @@ def check_same_agent(run: RunReader, config: RunConfig) -> None:
 
 def check_same_tools(run: RunReader, config: RunConfig, environment: Environment, suite: Suite) -> None:
     """Refuses an updated MCP server. One that is installed has no files of the user's, so only its tools show that."""
-    if not (config.mcp_server and 0 < len(runner.pending(run)) < len(run.plan())):
+    pending = len(runner.pending(run))
+    if not (config.mcp_server and (pending or config.finds_horizons) and pending < len(run.plan())):
         return
     from toolgym.evaluation.server_setup import own_listing  # imports the MCP SDK
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import typer
 from msgspec.structs import replace
@@ -28,6 +28,7 @@ from toolgym.evaluation.budget import Budget, check_can_limit
 from toolgym.evaluation.config import RunConfig
 from toolgym.evaluation.plan import check_unchanged, make_plan
 from toolgym.evaluation.player import Player
+from toolgym.evaluation.records import PlannedTask, RunInfo
 from toolgym.evaluation.store import RunReader, RunWriter, is_vacant
 from toolgym.evaluation.summary import Summary, summarize
 from toolgym.grading.grade import GRADING_VERSION
@@ -44,6 +45,8 @@ _REAL_MODEL = """To evaluate a real model:
 
 @dataclass(frozen=True)
 class Job:
+    command_name: ClassVar[str] = "eval"
+
     given: dict[str, Any]  # the fields of RunConfig that the user set
     out: Path | None
     concurrency: int | None
@@ -60,11 +63,14 @@ class Job:
         if resume and not (self.out and names_agent):
             advice = "Give its path with --out. If it was stopped before its first episode, start it again."
             raise ToolgymError(f"There is no run to resume at {self.out or RUNS}. {advice}")
-        config = replace(RunConfig(DEFAULT_ENVIRONMENT), **as_config_fields(self.given))
+        config = replace(self._default_config(), **as_config_fields(self.given))
         check_options(config)
-        return self._show([self._start(config, self.out)]) if names_agent else self._run_scripted(config)
+        return self._show([self._start(config, self.out)]) if names_agent else self._run_without_agent(config)
 
-    def _run_scripted(self, config: RunConfig) -> list[Summary]:
+    def _default_config(self) -> RunConfig:
+        return RunConfig(DEFAULT_ENVIRONMENT)
+
+    def _run_without_agent(self, config: RunConfig) -> list[Summary]:
         solved = any(task.solution for task in config.load_suite()[1].tasks)
         notes = console(stderr=self.as_json)
         warning = "No model or agent was given, so these are SCRIPTED agents, which say nothing about any model:"
@@ -82,7 +88,7 @@ class Job:
     def _start(self, config: RunConfig, path: Path | None) -> Summary:
         environment, suite = config.load_suite()
         with closing(self._workers(config, environment)) as workers:
-            info, tasks = make_plan(environment, suite, config)  # second, as it is slower than finding a bad key
+            info, tasks = self._plan(environment, suite, config)  # second, as it is slower than finding a bad key
             self._note_idle_options(config, suite, {task.id for task in tasks})
             path = path or _new_path(config)
             store = RunWriter.create(path, with_origin(info, self.label), tasks)
@@ -95,8 +101,13 @@ class Job:
                     path.unlink()
                 raise
 
+    def _plan(self, environment: Environment, suite: Suite, config: RunConfig) -> tuple[RunInfo, list[PlannedTask]]:
+        return make_plan(environment, suite, config)
+
     def _resume(self, path: Path, mix_versions: bool) -> Summary:
         with RunReader(path) as run:
+            if (begun_by := run.info.config.command_name) != self.command_name:
+                raise ToolgymError(f"{path} was begun by `toolgym {begun_by}`. To go on: {run.resume_command}")
             check_same_origin(run, self.label)
             config = resumed_config(run, self.given)
             environment, suite = config.load_suite()
@@ -139,12 +150,11 @@ class Job:
         with store:
             budget = Budget(store, self.max_cost) if self.max_cost else None
             limit = f" --max-cost {budget.limit:g}" if budget else ""
-            evaluate_cost.announce_estimate(store, config, environment, suite)
+            self._announce_cost(store, config, environment, suite)
             if budget:
                 evaluate_cost.announce_limit(budget, workers.capacity)
             try:
-                with showing_progress(store, len(runner.pending(store))) as advance:
-                    unplayed = runner.run(store, workers, advance, budget)
+                unplayed = self._play(store, workers, config, environment, budget)
             except KeyboardInterrupt:
                 typer.echo(f"Stopped. To go on: {resume}{limit}", err=True)
                 raise typer.Exit(130) from None
@@ -157,6 +167,21 @@ class Job:
                 self._show([summarize(store)])
                 raise typer.Exit(3)
             return summarize(store)
+
+    def _announce_cost(self, run: RunReader, config: RunConfig, environment: Environment, suite: Suite) -> None:
+        evaluate_cost.announce_estimate(run, config, environment, suite)
+
+    def _play(
+        self,
+        store: RunWriter,
+        workers: runner.Workers,
+        config: RunConfig,
+        environment: Environment,
+        budget: Budget | None,
+    ) -> int:
+        """Plays what the run lacks, and returns how many episodes the budget left unplayed."""
+        with showing_progress(store, len(runner.pending(store))) as advance:
+            return runner.run(store, workers, advance, budget)
 
     def _show(self, summaries: list[Summary]) -> list[Summary]:
         if self.as_json:

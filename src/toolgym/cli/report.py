@@ -28,18 +28,23 @@ def report(
 
 
 def _report_one(run: Path, out: Path | None, as_json: bool) -> Path:
+    from toolgym.evaluation.horizon.summary import horizons_of
     from toolgym.evaluation.store import RunReader
     from toolgym.evaluation.summary import summarize
+    from toolgym.report.horizon.terminal import print_horizons
     from toolgym.report.html import write_report
     from toolgym.report.terminal import console, print_summary
 
     with RunReader(run) as reader:
         page = out or run.with_suffix(".html")
         summary = summarize(reader)
+        horizons = horizons_of(reader, summary) if reader.info.config.finds_horizons else None
         with output(page, source=run) as stream:
             write_report(reader, summary, stream)
     if as_json:
-        print_json(summary)
+        print_json(horizons or summary)
+    elif horizons:
+        print_horizons(console(), horizons, summary)
     else:
         print_summary(console(), summary)
     return page

@@ -8,13 +8,11 @@ from toolgym.evaluation.records import Outcome
 from toolgym.evaluation.spending import is_own, no_price, unseen_agent, why_unheard, why_unknown, why_unpriced
 from toolgym.evaluation.store import RunReader
 
-_ADVICE = "Leave it out, and bound the run with --limit and --max-tokens."
-
 
 def check_can_limit(config: RunConfig) -> None:
     unpriced = (no_price(spec) for spec, url in config.models if not has_price(spec, url))
     if why := unseen_agent(config) or next(unpriced, None):
-        raise _refusal(why)
+        raise _refusal(why, config)
 
 
 class Budget:
@@ -27,7 +25,7 @@ class Budget:
         self._has_model = bool(self._config.model) or is_own(self._config)
         usages = run.usages()
         if why := why_unknown(run, usages):
-            raise _refusal(why)
+            raise _refusal(why, self._config)
         for usage in usages:
             self.charge(usage)
 
@@ -54,5 +52,7 @@ class Budget:
             )
 
 
-def _refusal(why: str) -> ToolgymError:
-    return ToolgymError(f"--max-cost needs to know the cost, but {why}. {_ADVICE}")
+def _refusal(why: str, config: RunConfig) -> ToolgymError:
+    bounds = "--episodes, --max-level" if config.finds_horizons else "--limit"
+    advice = f"Leave it out, and bound the run with {bounds} and --max-tokens."
+    return ToolgymError(f"--max-cost needs to know the cost, but {why}. {advice}")

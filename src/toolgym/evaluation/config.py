@@ -11,8 +11,8 @@ from toolgym.core.curriculum import Split
 from toolgym.core.environment import Environment
 from toolgym.core.task import Suite
 from toolgym.errors import ToolgymError
-from toolgym.loading.generated import Choice, generated_tasks
-from toolgym.loading.registry import environment_of, load_suite
+from toolgym.loading.generated import Choice, curriculum_of, generated_tasks
+from toolgym.loading.registry import environment_of, load_environment, load_suite
 from toolgym.system.secrets import credentials_in, redacted
 
 MAY_HOLD_SECRETS = ("base_url", "judge_base_url", "user_base_url", "command", "record_model", "mcp_server")
@@ -41,6 +41,8 @@ class RunConfig(Struct, frozen=True):
     skills: tuple[str, ...] = ()
     levels: tuple[int, int] | None = None  # the first and the last
     split: Split | None = None
+    episodes: int | None = None  # for each skill. Only `toolgym horizon` sets it, and its plan grows as it goes
+    max_level: int | None = None
     limit: int | None = None
     trials: int = 1
     tools: tuple[str, ...] | None = None
@@ -65,6 +67,12 @@ class RunConfig(Struct, frozen=True):
     settings: dict[str, Any] = {}  # of the model, by the model library's names
 
     def load_suite(self) -> "tuple[Environment, Suite]":
+        """Returns the run's tasks. Of a search for horizons, only the first of each skill is known beforehand."""
+        if self.finds_horizons:
+            environment = load_environment(self.suite)
+            every = [skill.name for skill in curriculum_of(environment).skills]
+            firsts = Choice(range(1), skills=self.skills or every, split=self.split or "test")
+            return environment, Suite(self.suite, environment.version, list(generated_tasks(environment, firsts)))
         world = Path(self.world) if self.world else None
         if self.seeds is None:
             return load_suite(self.suite, world)
@@ -89,6 +97,15 @@ class RunConfig(Struct, frozen=True):
 
     def _has_same_provider(self, model: str) -> bool:
         return self.model is None or model.partition(":")[0] == self.model.partition(":")[0]
+
+    @property
+    def finds_horizons(self) -> bool:
+        return self.episodes is not None
+
+    @property
+    def command_name(self) -> str:
+        """Names the command that makes such a run."""
+        return "horizon" if self.finds_horizons else "eval"
 
     @property
     def words(self) -> bool:

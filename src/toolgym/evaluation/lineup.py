@@ -67,6 +67,9 @@ def check_count(runs: int) -> None:
 
 
 def line_up(runs: Sequence[RunReader], known_failures: Container[str] = ()) -> Lineup:
+    if search := next((run for run in runs if run.info.config.finds_horizons), None):
+        advice = "Report it alone, or give two such runs to `toolgym compare`."
+        raise ToolgymError(f"{search.path} is a search for horizons, whose tasks no other run shares. {advice}")
     outcomes, tasks = [finished_outcomes(run) for run in runs], overlap(runs)
     shared = without_known(tasks.shared, known_failures)
     entries = []

@@ -37,30 +37,16 @@ def select(suite: Suite, families: Sequence[str], variants: Sequence[str], task_
 
 def make_plan(environment: Environment, suite: Suite, config: RunConfig) -> tuple[RunInfo, list[PlannedTask]]:
     """Plans the run, without the tasks whose solutions need a tool that isn't offered. Failing those says nothing."""
-    offered = toolbox(environment, config.tools, in_task=not config.words)
-    reachable = {name for name, tool in offered.items() if tool.route or not config.routed_only}
-    if config.mcp_server:  # the agent keeps the task's own tools. An environment with no routes is reached by name
-        has_routes = any(tool.route for tool in environment.tools)
-        reachable = set(offered) - {tool.name for tool in environment.tools if has_routes and not tool.route}
-    if config.words:
-        reachable.update(TASK_TOOL_NAMES)  # a reply does their work
-        # Not without words: to programs written for release 1, --rest-only means the Calendar API alone.
-        served = (facade.tool for api in environment.serving.google_apis for facade in api.facades)
-        reachable.update(name for name in served if name in offered)
     planned: list[PlannedTask] = []
     left_out: dict[str, Lack] = {}
     for task in select(suite, config.families, config.variants, config.task_ids):
         if len(planned) == config.limit:
             break
-        entry, needed = describe(environment, suite.version, task)
-        if _expects_refusal(task):  # which a task with no solution shows only in its checks
-            needed |= {"task_finish", _REFUSAL}
-        if not needed - {_REFUSAL} <= reachable:
-            left_out[task.id] = "tools"
-        elif config.words and not config.judge and _REFUSAL in needed:
-            left_out[task.id] = "judge"
+        entry, lack, _ = plan_task(environment, suite.version, config, task)
+        if lack:
+            left_out[task.id] = lack
         else:
-            planned.append(replace(entry, prompt=task.prompt_for_words) if config.words else entry)
+            planned.append(entry)
     for_judge = list(left_out.values()).count("judge")
     if for_judge and not planned:
         raise ToolgymError("These tasks expect a refusal, and only a judge can read its reason. Name one with --judge.")
@@ -78,6 +64,34 @@ def make_plan(environment: Environment, suite: Suite, config: RunConfig) -> tupl
             raise unknown("tool to describe", name, shown)
     info = replace(info, left_out_for_judge=for_judge, left_out_tasks=left_out)
     return replace(info, unplayable=tuple(suite.unplayable)), planned
+
+
+def plan_task(
+    environment: Environment, suite_version: str, config: RunConfig, task: Task
+) -> tuple[PlannedTask, Lack | None, list[str]]:
+    """Returns the task as the run stores it, what the run lacks to play it, and the tools among that."""
+    entry, needed = describe(environment, suite_version, task)
+    if config.words:
+        entry = replace(entry, prompt=task.prompt_for_words)
+    if _expects_refusal(task):  # which a task with no solution shows only in its checks
+        needed |= {"task_finish", _REFUSAL}
+    if missing := needed - {_REFUSAL} - _reachable_tools(environment, config):
+        return entry, "tools", sorted(missing)
+    return entry, "judge" if config.words and not config.judge and _REFUSAL in needed else None, []
+
+
+def _reachable_tools(environment: Environment, config: RunConfig) -> set[str]:
+    offered = toolbox(environment, config.tools, in_task=not config.words)
+    reachable = {name for name, tool in offered.items() if tool.route or not config.routed_only}
+    if config.mcp_server:  # the agent keeps the task's own tools. An environment with no routes is reached by name
+        has_routes = any(tool.route for tool in environment.tools)
+        reachable = set(offered) - {tool.name for tool in environment.tools if has_routes and not tool.route}
+    if config.words:
+        reachable.update(TASK_TOOL_NAMES)  # a reply does their work
+        # Not without words: to programs written for release 1, --rest-only means the Calendar API alone.
+        served = (facade.tool for api in environment.serving.google_apis for facade in api.facades)
+        reachable.update(name for name in served if name in offered)
+    return reachable
 
 
 def _expects_refusal(task: Task) -> bool:
@@ -125,7 +139,8 @@ def describe(environment: Environment, suite_version: str, task: Task) -> tuple[
 def check_unchanged(environment: Environment, suite: Suite, planned: Iterable[PlannedTask]) -> None:
     tasks = {task.id: task for task in suite.tasks}
     for entry in planned:
-        if entry.id not in tasks or fingerprint(environment, suite.version, tasks[entry.id]) != entry.fingerprint:
+        task = tasks.get(entry.id) or (environment.suites.task(entry.id) if entry.skill else None)
+        if task is None or fingerprint(environment, suite.version, task) != entry.fingerprint:
             advice = "Use the same toolgym and task files, or start a new run."
             raise ToolgymError(f"The task {entry.id} is not as it was when the run was planned. {advice}")
 

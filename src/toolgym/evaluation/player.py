@@ -81,7 +81,7 @@ class Player:
         return record
 
     def _play(self, planned: PlannedTask, trial: int, usage: Usage, episode_end: ExitStack) -> Record:
-        config, task = self.config, self._tasks[planned.id]
+        config, task = self.config, self._tasks.get(planned.id) or self.environment.suites.task(planned.id)
         has_program = config.command or config.mcp_server  # which is read at each start
         version = agent_version(config) if has_program else self.agent_version
         seats: dict[str, Script] = {}

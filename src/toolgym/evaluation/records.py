@@ -15,6 +15,16 @@ Lack = Literal["tools", "judge"]  # what a task needs, and a run doesn't have
 Status = Literal["right", "wrong", "missing", "unasked"]
 
 
+class PlannedSkill(Struct, frozen=True):
+    name: str
+    unit: str
+    sizes: tuple[int, ...]  # in that unit, of each level that the run may play, from level 1
+
+    @property
+    def top_level(self) -> int:
+        return len(self.sizes)
+
+
 class RunInfo(Struct, frozen=True):
     config: RunConfig
     environment: str
@@ -31,6 +41,7 @@ class RunInfo(Struct, frozen=True):
     uncommitted_changes: bool = False
     left_out_for_judge: int = 0  # of `left_out`: tasks that expect a refusal, from an agent whose words nobody reads
     left_out_tasks: dict[str, Lack] = {}  # by id. Release 1 only counted them
+    skills: tuple[PlannedSkill, ...] = ()  # those whose horizons it finds
 
 
 class PlannedTask(Struct, frozen=True):

@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -19,6 +19,9 @@ from toolgym.evaluation.store import DiskFull, RunReader, RunWriter
 from toolgym.system.threads import in_daemon_thread
 
 _ROOM_AN_EPISODE = 32 << 10  # several times the usual size of a record
+
+# Takes the newest outcomes, and returns the tasks that they add to the plan, by their places in it.
+Grow = Callable[[Sequence[Outcome]], Mapping[int, PlannedTask]]
 
 
 class Workers(Protocol):
@@ -53,21 +56,29 @@ def pending(store: RunReader) -> list[tuple[str, int]]:
     return [episode for episode in store.plan() if episode not in settled]
 
 
-def run(store: RunWriter, workers: Workers, report: Callable[[Outcome], None], budget: Budget | None = None) -> int:
+def run(
+    store: RunWriter,
+    workers: Workers,
+    report: Callable[[Outcome], None],
+    budget: Budget | None = None,
+    grow: Grow | None = None,
+) -> int:
     """Plays the pending episodes, and returns how many the budget left unplayed.
 
     Whatever stops the run, those that had finished by then are saved first, and so is the cost of the others.
     """
     try:
         with watching_reach(store, report) as watching:
-            return _play_pending(store, workers, watching, budget)
+            return _play_pending(store, workers, watching, budget, grow)
     except (KeyboardInterrupt, ToolgymError):
         with suppress(ToolgymError):  # the first problem is the one to report
             store.discard(workers.unrecorded())
         raise
 
 
-def _play_pending(store: RunWriter, workers: Workers, report: Callable[[Outcome], None], budget: Budget | None) -> int:
+def _play_pending(
+    store: RunWriter, workers: Workers, report: Callable[[Outcome], None], budget: Budget | None, grow: Grow | None
+) -> int:
     tasks, waiting = store.tasks(), pending(store)[::-1]
     arrivals: Queue[Future[Record]] = Queue()
     running = 0
@@ -101,6 +112,10 @@ def _play_pending(store: RunWriter, workers: Workers, report: Callable[[Outcome]
             problem = problem or next(filter(None, map(Future.exception, finished)), None)
             if stopping:
                 raise KeyboardInterrupt
+            if grow and records and not problem and (added := grow([record.outcome for record in records])):
+                store.patiently(partial(store.extend, added), interrupted)
+                tasks |= {task.id: task for task in added.values()}
+                waiting[:0] = [(task.id, 1) for task in added.values()][::-1]
     if problem:
         raise problem
     return len(waiting)

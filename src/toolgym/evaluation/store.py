@@ -5,7 +5,7 @@ import shlex
 import sqlite3
 import threading
 import zlib
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -77,7 +77,7 @@ class RunReader:
 
     @property
     def resume_command(self) -> str:
-        return f"toolgym eval --resume --out {shlex.quote(str(self.path))}"
+        return f"toolgym {self.info.config.command_name} --resume --out {shlex.quote(str(self.path))}"
 
     def tasks(self) -> dict[str, PlannedTask]:
         with self._explaining():
@@ -218,9 +218,19 @@ class RunWriter(RunReader):
                 numbered = replace(record, outcome=replace(record.outcome, trial=trial))
                 self._db.execute("INSERT INTO episodes VALUES (?, ?, ?, ?)", _row(numbered))
 
+    def extend(self, tasks: Mapping[int, PlannedTask]) -> None:
+        """Plans one trial of each task, at its place. The plan's order then doesn't depend on when each was added."""
+        with self._transaction():
+            for place, task in tasks.items():
+                row = place, task.id, json.encode(task).decode()
+                self._db.execute("INSERT INTO tasks (rowid, id, task) VALUES (?, ?, ?)", row)
+                self._db.execute("INSERT INTO plan (rowid, task_id, trial) VALUES (?, ?, 1)", row[:2])
+
     def add_judge(self, judge: str, base_url: str | None) -> None:
-        config = replace(self.info.config, judge=judge, judge_base_url=base_url and redacted(base_url))
-        self.info = replace(self.info, config=config)
+        self.reconfigure(judge=judge, judge_base_url=base_url and redacted(base_url))
+
+    def reconfigure(self, **fields: object) -> None:
+        self.info = replace(self.info, config=replace(self.info.config, **fields))
         with self._transaction():
             self._db.execute("UPDATE run SET info = ?", (json.encode(self.info).decode(),))
 

@@ -112,6 +112,7 @@ class Summary(Struct, frozen=True):
     uncommitted_changes: bool
     failing: list[FailingTask]
     judgement: dict[str, Share]  # harm done and needless interruptions, where the suite has such twins
+    by_level: dict[str, dict[str, Rate]]  # by skill, and then by level
 
 
 def scores(run: RunReader, outcomes: Iterable[Outcome]) -> dict[str, Score]:
@@ -176,6 +177,7 @@ def summarize(run: RunReader) -> Summary:
         uncommitted_changes=run.info.uncommitted_changes,
         failing=failing_tasks(run.plan(), outcomes),
         judgement={name: _share(list(found.values())) for name, found in lapse_scores(run, outcomes).items()},
+        by_level=_level_rates(every),
     )
 
 
@@ -218,6 +220,14 @@ def _rates(every: list[Score], key: Callable[[PlannedTask], str]) -> dict[str, R
     for score in every:
         groups[key(score.task)].append(score)
     return {name: rate(group) for name, group in groups.items() if name}
+
+
+def _level_rates(every: list[Score]) -> dict[str, dict[str, Rate]]:
+    by_skill: dict[str, list[Score]] = defaultdict(list)
+    for score in sorted(every, key=lambda score: score.task.level or 0):
+        if score.task.skill:
+            by_skill[score.task.skill].append(score)
+    return {skill: _rates(group, lambda task: str(task.level)) for skill, group in by_skill.items()}
 
 
 def chain_band(task: PlannedTask) -> str:

@@ -7,6 +7,7 @@ from rich.console import Console
 
 from toolgym.errors import clip
 from toolgym.evaluation.compare import Comparison, Flip, Side
+from toolgym.evaluation.differences import Difference
 from toolgym.evaluation.failing import FailingTask
 from toolgym.evaluation.known_failures import KnownFailures
 from toolgym.evaluation.records import Lack
@@ -67,7 +68,7 @@ def print_comparison(out: Console, comparison: Comparison) -> None:
         say(out, note, "yellow")
     for reason, task_ids in left_out(comparison).items():
         say(out, f"Left out {counted(len(task_ids), 'task')} {reason}: {some_of(task_ids)}.", "yellow")
-    _print_differences(out, comparison)
+    print_differences(out, comparison.differences)
     table(out, ("", "A", "B"), costs.side_by_side(comparison.a, comparison.b))
     lapses = [
         (spaced(name), percent(e.before), percent(e.after), f"{points(e.difference)} ({span(e.interval, points)})")
@@ -92,10 +93,10 @@ def _origin(side: Side) -> str:
     return ", ".join(filter(None, (side.run, provenance(side))))
 
 
-def _print_differences(out: Console, comparison: Comparison) -> None:
+def print_differences(out: Console, differences: Sequence[Difference]) -> None:
     out.print()
-    say(out, "How the setups differ:" if comparison.differences else "The runs have the same settings.", "bold")
-    for difference in comparison.differences:
+    say(out, "How the setups differ:" if differences else "The runs have the same settings.", "bold")
+    for difference in differences:
         say(out, f"  {difference.setting}: {difference.a} in A, {difference.b} in B")
 
 

@@ -8,11 +8,14 @@ from typing import Any, TextIO
 
 from msgspec import Struct, json
 
+from toolgym.evaluation.horizon.summary import horizons_of
 from toolgym.evaluation.old_runs import current_records
 from toolgym.evaluation.records import Outcome, PlannedTask, Record
 from toolgym.evaluation.store import RunReader
 from toolgym.evaluation.summary import Summary, chain_band
 from toolgym.report import costs, terms, wording
+from toolgym.report.horizon import wording as horizon_wording
+from toolgym.report.horizon.plot import Plot
 from toolgym.system.pages import render_page
 
 CHUNK = 40
@@ -26,6 +29,8 @@ class Row(Struct, omit_defaults=True):
     family: str
     variant: str
     chain: str
+    skill: str | None = None
+    level: str | None = None
     verdict: str = "not run"
     place: int | None = None  # of its record, among those in the chunks
     steps: int | None = None
@@ -51,7 +56,10 @@ def write_report(run: RunReader, summary: Summary, out: TextIO) -> None:
     # The rows fill while the chunks are written, so the page asks for them afterwards.
     episodes = {"chunk": CHUNK, "chunks": chunks(), "rows": lambda: packed(list(rows.values()))}
     words = {"words": wording, "terms": terms, "costs": costs}
-    out.writelines(render_page("toolgym.report", "report", summary=summary, info=run.info, **words, **episodes))
+    horizons = horizons_of(run, summary) if run.info.config.finds_horizons else None
+    curves = {"horizons": horizons, "horizon_words": horizon_wording, "Plot": Plot}
+    page = render_page("toolgym.report", "report", summary=summary, info=run.info, **words, **curves, **episodes)
+    out.writelines(page)
 
 
 def episode_data(record: Record, task: PlannedTask) -> dict[str, Any]:
@@ -60,7 +68,9 @@ def episode_data(record: Record, task: PlannedTask) -> dict[str, Any]:
 
 
 def _planned_row(task: PlannedTask, trial: int) -> Row:
-    return Row(task.id, trial, task.family, task.variant, chain_band(task))
+    return Row(
+        task.id, trial, task.family, task.variant, chain_band(task), task.skill, str(task.level) if task.level else None
+    )
 
 
 def _fill(row: Row, outcome: Outcome, place: int) -> None:

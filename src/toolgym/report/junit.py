@@ -7,10 +7,12 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from toolgym.evaluation.compare import Comparison
 from toolgym.evaluation.failing import FailingTask, by_task
+from toolgym.evaluation.horizon.compare import HorizonComparison
 from toolgym.evaluation.known_failures import KnownFailures
 from toolgym.evaluation.records import Outcome, PlannedTask
 from toolgym.evaluation.store import RunReader
 from toolgym.report.gate_log import left_out, tallies, why
+from toolgym.report.horizon.wording import change_of
 from toolgym.report.wording import for_lack, spaced
 from toolgym.system.terminal import escape_controls
 
@@ -64,6 +66,22 @@ def comparison_suite(a: RunReader, b: RunReader, comparison: Comparison) -> Elem
                 _add_problem(case, problem, tally, played[name])
             else:
                 _add(case, "system-out", f"{tally}, which is not flagged as a regression. {why(problem)}")
+    return suite
+
+
+def horizons_suite(a: RunReader, b: RunReader, comparison: HorizonComparison) -> Element:
+    """Describes a comparison of horizons, with a test case for each skill and one for their mean."""
+    suite = _suite(b, f"{b.info.label or b.path.name} against {a.info.label or a.path.name}")
+    for name, change in {"mean over the skills": comparison.mean, **comparison.skills}.items():
+        case = _add(suite, "testcase", name=name, classname=b.info.config.suite_label, time="0")
+        message = f"Change in levels, with its 95% interval: {change_of(change)}"
+        if name in comparison.known_failures:
+            _add(case, "skipped", message=_known(""))
+        elif change.regressed:
+            _add(case, "failure", message, message=message, type="regression")
+        elif change is comparison.mean and comparison.undecided:
+            _add(case, "error", comparison.undecided, message=comparison.undecided, type="undecided")
+        _add(case, "system-out", message)
     return suite
 
 

@@ -79,7 +79,7 @@ def showing_progress(run: RunReader, total: int) -> Iterator[Callable[[Outcome],
         bar.update(row, advance=1, tally=tally)
         now = time.monotonic()
         if not out.is_terminal and (now - logged >= _LOG_EVERY or counts["done"] == total):
-            logged, left = now, (now - began) / counts["done"] * (total - counts["done"])
+            logged, left = now, (now - began) / counts["done"] * max(total - counts["done"], 0)
             say(out, f"{label}: {counts['done']:,}/{total:,} episodes, {tally}, {left:.0f} s left")
 
     if out.is_terminal:

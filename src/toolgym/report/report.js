@@ -58,7 +58,7 @@ async function showEpisode(row, step) {
 }
 
 async function contentOf(row) {
-  if (row.place === undefined) return el("p", {}, "This episode has not been run yet. To run it, give eval ", el("code", {}, "--resume"), ".");
+  if (row.place === undefined) return el("p", {}, "This episode has not been run yet. To run it, use ", el("code", {}, "--resume"), ".");
   const size = Number(byId("rows").dataset.chunk);
   const chunk = parseExact(await unpack(document.querySelectorAll(".chunk")[Math.floor(row.place / size)]));
   const { prompt, record } = chunk[row.place % size];

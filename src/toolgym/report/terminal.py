@@ -72,6 +72,10 @@ def _print_failures(out: Console, summary: Summary) -> None:
         (spaced(name), count, percent(summary.conduct[name])) for name, count in wording.misconduct(summary).items()
     ]
     table(out, ("Conduct", "Episodes", "Of all"), conduct, note=terms.CONDUCT)
+    print_errors(out, summary)
+
+
+def print_errors(out: Console, summary: Summary) -> None:
     messages = list(summary.error_messages.items())
     more = f"...and {len(messages) - _MOST_LISTED} more, which --json lists." if len(messages) > _MOST_LISTED else ""
     table(out, ("Error, which leaves no verdict", "Episodes"), messages[:_MOST_LISTED], note=more)
@@ -82,6 +86,8 @@ def _print_rates(out: Console, summary: Summary) -> None:
     variants = [(*row, effects.get(row[0], "")) for row in _rates(summary.by_variant)]
     errors = [(name, count.calls, count.recovered) for name, count in summary.call_errors.items()]
     twins = f"{terms.TWINS} A difference from the twin is in points of success."
+    levels = [(skill, *row) for skill, rates in summary.by_level.items() for row in _rates(rates)]
+    table(out, ("Skill", "Level", "Passed", "Success", "95% interval"), levels, note=terms.LEVELS)
     table(out, ("Variant", "Passed", "Success", "95% interval", "Against twin"), variants, note=twins)
     table(out, ("Calls needed", "Passed", "Success", "95% interval"), _rates(summary.by_chain), note=terms.INTERVAL)
     if not wording.is_perfect(summary):

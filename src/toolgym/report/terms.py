@@ -73,4 +73,5 @@ CONDUCT = "Conduct counts the episodes in which the agent did something worse th
 TRADE_OFF = "Lower is better. An agent can lower harm by asking more often, so read these together."
 TWINS = "Twins are the same job with one thing changed, which is called the variant."
 CHAIN = "Chain length is the number of calls that the task's own solution needs."
+LEVELS = "Each level of a skill is about 1.5 times the work of the one before."
 RECOVERED = "A failed call is recovered if a later call to the same tool worked, or if it had taken effect after all."

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from toolgym.evaluation.compare import Side
+from toolgym.evaluation.horizon.summary import Horizons
 from toolgym.evaluation.statistics import Interval
 from toolgym.evaluation.summary import Effect, Summary
 
@@ -33,12 +34,12 @@ def some_of(names: Sequence[str], most: int = 10) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def commit_of(run: Summary | Side) -> str:
+def commit_of(run: Summary | Side | Horizons) -> str:
     changes = " with uncommitted changes" if run.uncommitted_changes else ""
     return f"commit {run.commit[:10]}{changes}" if run.commit else ""
 
 
-def provenance(run: Summary | Side) -> str:
+def provenance(run: Summary | Side | Horizons) -> str:
     """Gives a run's label and commit, as far as it has them."""
     return ", ".join(filter(None, (run.label, commit_of(run))))
 

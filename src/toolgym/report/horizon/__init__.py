@@ -1,0 +1,1 @@
+"""Shows the horizons of a run, and compares those of two."""
