@@ -115,6 +115,7 @@ class Serving:
     size_of: Callable[[Any], int] = lambda state: 0  # a quick estimate of a state's bytes, besides its callers' text
     error_domains: Mapping[str, str] = field(default_factory=dict)  # an error's reason -> its domain over REST
     google_apis: Sequence[GoogleApi] = ()
+    covered_by_rest: Sequence[str] = ()  # tools with no route of their own, whose work those APIs can do
     error_keys: Callable[[ToolError], dict[str, Any]] = lambda error: {}  # further keys in every error's payload
 
 

@@ -86,6 +86,7 @@ def _reachable_tools(environment: Environment, config: RunConfig) -> set[str]:
     if config.mcp_server:  # the agent keeps the task's own tools. An environment with no routes is reached by name
         has_routes = any(tool.route for tool in environment.tools)
         reachable = set(offered) - {tool.name for tool in environment.tools if has_routes and not tool.route}
+    reachable.update(name for name in environment.serving.covered_by_rest if name in offered)
     if config.words:
         reachable.update(TASK_TOOL_NAMES)  # a reply does their work
         # Not without words: to programs written for release 1, --rest-only means the Calendar API alone.

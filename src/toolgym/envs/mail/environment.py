@@ -15,7 +15,7 @@ from toolgym.envs.mail.grading.mutants import stray_changes
 from toolgym.envs.mail.rest import REST_METHODS
 from toolgym.envs.mail.sample import sample_world
 from toolgym.envs.mail.state.world import MailWorld
-from toolgym.envs.mail.tools import COMMON_TOOLS
+from toolgym.envs.mail.tools import COMMON_TOOLS, TOOLS
 from toolgym.envs.mail.tools.shown import zone_named
 
 VERSION = "1"
@@ -38,7 +38,11 @@ def mail_environment() -> Environment:
         worlds=Worlds(load_world, bundle_world),
         task_files=TaskFiles(user_of=_user_of, at_time=_at_time, draft=draft_checks),
         serving=Serving(
-            size_of=MailWorld.size, is_large=_is_large, is_heavy_call=_is_heavy_call, google_apis=[GMAIL_API]
+            size_of=MailWorld.size,
+            is_large=_is_large,
+            is_heavy_call=_is_heavy_call,
+            google_apis=[GMAIL_API],
+            covered_by_rest=[tool.name for tool in TOOLS if tool.name != "messages_wait"],
         ),
     )
 

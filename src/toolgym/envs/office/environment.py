@@ -65,6 +65,7 @@ def _serving() -> Serving:
         is_heavy_call=parts["calendar"].is_heavy_call,
         error_domains=parts["calendar"].error_domains,
         google_apis=[*renamed, *parts["mail"].google_apis],
+        covered_by_rest=[*(tool.name for tool in TOOLS), *parts["mail"].covered_by_rest],
     )
 
 
