@@ -197,6 +197,7 @@ def _working_days(first: date) -> Iterator[date]:
 SKILL = OfficeSkill(
     "scheduling",
     "meetings to fit",
+    top_level=18,
     families=[fit_meetings_in],
     held_out=[allocate_studio_time],
     tools=[
