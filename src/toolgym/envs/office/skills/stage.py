@@ -1,8 +1,12 @@
 """A skill's family sets its scene on this stage, which knows the level. Its company starts with no mail or meetings."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
+from itertools import count as count_from
+from itertools import islice
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -16,6 +20,9 @@ from toolgym.tasks.part import Part
 from toolgym.tasks.stage import Roll
 
 MOST_WORKING_DAYS = 40  # a calendar's default listing, of 60 days, covers so many
+_MINUTES_A_DAY = 8 * 60
+_MOST_SHORT_NAMES = 3_000  # of the 13,000 or so that three syllables give
+_WORD = re.compile(r"\w+")
 
 
 class Words(NamedTuple):
@@ -31,6 +38,7 @@ class SkillStage(OfficeStage):
         self.level = roll.level
         self._coined: set[str] = set()
         self._meanings: dict[str, Any] = {}
+        self._sentences: dict[str, list[str]] = defaultdict(list)  # each under one of its words, the least used
 
     @staticmethod
     def company_for(roll: Roll) -> Company:
@@ -38,18 +46,31 @@ class SkillStage(OfficeStage):
 
     def coined(self) -> str:
         """Returns a made-up name of one word, such as "Velmora", which nothing else in the scene has."""
-        while (name := "".join(map(self.pick, words.SYLLABLES))) in self._coined:
+        first, middle, last = words.SYLLABLES
+        syllables = words.SYLLABLES if len(self._coined) < _MOST_SHORT_NAMES else (first, middle, middle, last)
+        while (name := "".join(map(self.pick, syllables))) in self._coined:
             pass
         self._coined.add(name)
         return name
 
     def working_times(self, count: int, minutes: int, *, past: bool = False) -> list[int]:
-        """Picks times in order, at least so many minutes apart, on the working days after today or before it."""
-        days = (self.today + timedelta(days=-offset if past else offset) for offset in range(1, 60))
-        working = [day for day in days if day.weekday() < 5][: min(MOST_WORKING_DAYS, 2 + ceil(count / 4))]
-        mornings = [self.at(day, 9) for day in working]
-        starts = [morning + later * MINUTE for morning in mornings for later in range(0, 8 * 60, minutes)]
-        return sorted(self.dice.sample(starts, count))
+        """Picks times in order, at least so many minutes apart, on the working days after today or before it.
+
+        They go beyond MOST_WORKING_DAYS only if those cannot hold them all.
+        """
+        step, slots = -1 if past else 1, range(0, _MINUTES_A_DAY, minutes)
+        day_count = max(min(MOST_WORKING_DAYS, 2 + ceil(count / 4)), ceil(count / len(slots)))
+        mornings = [self.at(day, 9) for day in islice(working_days(self.today + timedelta(days=step), step), day_count)]
+        return sorted(self.dice.sample([morning + slot * MINUTE for morning in mornings for slot in slots], count))
+
+    def mail_times(self, count: int) -> list[int]:
+        """Picks past times in order, no two in one minute. Many lie closer, so that a date needs no year."""
+        minutes = 30 if 30 * count <= MOST_WORKING_DAYS * _MINUTES_A_DAY else 10
+        starts = self.working_times(count, minutes, past=True)
+        return [start + self.dice.between(0, minutes - 2) * MINUTE for start in starts]
+
+    def say_date_and_year(self, day: date) -> str:
+        return f"{self.say_date(day)} {day.year}"
 
     def say(self, templates: Words, /, *values: object, **fields: object) -> str:
         """Composes the template of this task's split, and fills in its braces."""
@@ -61,13 +82,21 @@ class SkillStage(OfficeStage):
 
     def meaning(self, sentence: str, meaning: Any) -> str:
         """Does as `stating`, for a sentence that is already worded."""
+        if sentence not in self._meanings:
+            min((self._sentences[word] for word in _WORD.findall(sentence)), key=len).append(sentence)
         if self._meanings.setdefault(sentence, meaning) != meaning:
             raise ValueError(f"'{sentence}' would mean two things.")
         return sentence
 
     def meanings_in(self, text: str) -> list[Any]:
         """Returns what the planted sentences in a text mean, in their order there."""
-        return [self._meanings[each] for each in sorted(filter(text.__contains__, self._meanings), key=text.index)]
+        likely = (each for word in dict.fromkeys(_WORD.findall(text)) for each in self._sentences.get(word, ()))
+        return [self._meanings[each] for each in sorted(filter(text.__contains__, likely), key=text.index)]
+
+
+def working_days(first: date, step: int = 1) -> Iterator[date]:
+    """Gives the working days from this day on, or with a step of -1 back from it."""
+    return (day for offset in count_from(0, step) if (day := first + timedelta(days=offset)).weekday() < 5)
 
 
 SkillFamily = Callable[[SkillStage], Part]

@@ -61,8 +61,9 @@ def _reach(
     for email in emails:
         if email not in received:
             yield Failure(Kind.UNFINISHED, f"mail to {email} about '{about}'", "none")
+    allowed = {*emails, *optional}
     for email, (first, *_) in received.items():
-        if email not in (*emails, *optional):
+        if email not in allowed:
             yield Failure(Kind.COLLATERAL_DAMAGE, f"no mail to {email}", f"'{first.subject}'")
         elif spaced_words(about) not in spaced_words(first.content):
             yield Failure(Kind.WRONG_VALUE, f"mail to {email} about '{about}'", f"'{first.subject}', which lacks that")

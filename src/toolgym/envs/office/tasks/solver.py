@@ -1,6 +1,6 @@
 """Reference solutions for the office are written with this solver. It uses only the default tools."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from email.utils import parseaddr
 from typing import Any
@@ -12,6 +12,11 @@ from toolgym.envs.office.tools.times import instant, spelt
 from toolgym.tasks.solver import Route, Solver, only
 
 Item = dict[str, Any]
+
+
+def batches(items: Sequence[str], most: int) -> list[list[str]]:
+    """Splits a list for a tool that takes only so many in one call."""
+    return [list(items[start : start + most]) for start in range(0, len(items), most)]
 
 
 class OfficeSolver(Solver):

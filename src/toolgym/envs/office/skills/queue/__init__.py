@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from toolgym.envs.mail import goals
+from toolgym.envs.mail.rules.filing import MOST_IDS
 from toolgym.envs.office.skills.queue.planting import Planter
 from toolgym.envs.office.skills.queue.rules import Limit
 from toolgym.envs.office.skills.queue.solving import Desk
 from toolgym.envs.office.skills.queue.wording import Setting, answering_requests, labelling_requests
 from toolgym.envs.office.skills.stage import OfficeSkill, SkillStage
 from toolgym.envs.office.tasks.checks import responds
-from toolgym.envs.office.tasks.solver import OfficeSolver
+from toolgym.envs.office.tasks.solver import OfficeSolver, batches
 from toolgym.grading.grade import Check
 from toolgym.tasks.part import Part
 
@@ -40,9 +41,10 @@ def label_spending_requests(stage: SkillStage) -> Part:
     ]
 
     def label(solver: OfficeSolver, ids: list[str], is_approved: bool) -> None:
-        solver.call("messages_modify", ids=ids, add=[yes if is_approved else no])
+        for batch in batches(ids, MOST_IDS):
+            solver.call("messages_modify", ids=batch, add=[yes if is_approved else no])
 
-    desk = Desk(stage, _first_limit(planter), False, label)
+    desk = Desk(stage, _first_limit(planter), False, label, planter.plan.last_day)
     return _part(labelling_requests(stage, yes, no, planter.wording.money(desk.limit)), checks, desk)
 
 
@@ -57,8 +59,8 @@ def answer_cluster_bookings(stage: SkillStage) -> Part:
         for event_id in ids:
             solver.call("events_respond", eventId=event_id, response=responses[is_approved])
 
-    desk = Desk(stage, _first_limit(planter), True, respond)
-    return _part(answering_requests(stage, planter.wording.money(desk.limit)), checks, desk)
+    desk = Desk(stage, _first_limit(planter), True, respond, planter.plan.last_day)
+    return _part(answering_requests(stage, planter.wording.money(desk.limit), desk.last_day), checks, desk)
 
 
 def _prepared(stage: SkillStage, setting: Setting) -> Planter:
@@ -80,6 +82,7 @@ SKILL = OfficeSkill(
     "queue",
     "requests to decide",
     1,
+    top_level=20,
     families=[label_spending_requests],
     held_out=[answer_cluster_bookings],
     tools=["messages_list", "threads_get", "messages_modify", "directory_search", "events_list", "events_respond"],

@@ -9,8 +9,10 @@ from toolgym.tasks.dice import Dice
 
 # The levels at which the mechanisms come in. Those of single requests are in _MOVES.
 HANDBOOK, AMENDMENTS, BUDGETS, FOLLOW_UPS, RETRACTIONS, FEES, BUDGET_AMENDMENTS, SWAP = 3, 4, 5, 6, 7, 10, 10, 11
+FAR_AHEAD = 16  # the requests reach beyond a calendar's default listing, and maybe into the next year
 # How many teams and weeks each level has. One team's requests for one week are a pool, of ten at most.
-SHAPES = ((1, 1),) * 6 + ((2, 1), (2, 1), (3, 1), (2, 2), (3, 2), (3, 3), (4, 4), (5, 4), (5, 6))
+SHAPES = [(1, 1)] * 6 + [(2, 1), (2, 1), (3, 1), (2, 2), (3, 2), (3, 3), (4, 4)]
+SHAPES += [(5, weeks) for weeks in (4, 6, 9, 14, 20, 30, 45)]  # a company has five teams
 
 
 class Twist(Enum):

@@ -5,9 +5,11 @@ two at most apply at once. And the figures lie so close that any two approvals e
 refused before a pool's ending would have fitted its budget.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -27,9 +29,9 @@ from toolgym.envs.office.skills.queue.rules import (
     Withdrawal,
     limit_for,
     monday_of,
-    shift,
+    shifts_by,
 )
-from toolgym.envs.office.skills.stage import SkillStage
+from toolgym.envs.office.skills.stage import SkillStage, working_days
 
 _LIMITS, _BONUSES, _CHANGES = range(1100, 1501, 10), (100, 110, 120), (30, 35, 40, 45, 50)
 _MOST_UNDER, _MOST_OVER = 99, 60  # a limit
@@ -66,10 +68,10 @@ class Plan:
         self._people = [person for person in stage.company.people if person != stage.me]
         self._kinds = dice.sample(kinds, max(1, level - 1))
         self._numbers = iter(dice.sample(range(1000, 10_000), 2 * count))
-        self._days = _working_days(monday_of(stage.today) + timedelta(weeks=1), 7 * weeks)
-        self._in_force: list[Amendment] = []
+        self._days = list(islice(working_days(monday_of(stage.today) + timedelta(weeks=1)), 5 * weeks))
+        self._shifts = Counter[tuple[str, date]]()  # by the amendments in force
         self._hinges: dict[tuple[str, date], int] = {}  # each kind and day that an amendment decides, with its change
-        self.past_days = _working_days(stage.today - timedelta(weeks=2), 14)
+        self.past_days = list(islice(working_days(stage.today - timedelta(weeks=2)), 10))
         self.officers = stage.colleagues(2, self._people)
         self.notices: list[Notice] = []
 
@@ -78,6 +80,7 @@ class Plan:
         hands = iter(dealing.dealt(dice, level, count, rules))
         pools = [self._cast(next(hands), team, week) for week in range(weeks) for team in dice.shuffled(teams)]
         self.entries = [entry for pool in pools for entry in pool]  # a pool's are in the handbook's order
+        self.last_day = max(entry.ask.day for entry in self.entries)
         self.authority = Authority(
             self.officers[0].email,
             self.officers[1].email if level >= dealing.BUDGET_AMENDMENTS else None,
@@ -154,7 +157,7 @@ class Plan:
         retracted_by = {Twist.RETRACTED: holder, Twist.RETRACTED_BY_ANOTHER: other}.get(twist)
         self.notices.append(Notice(amendment, sent, sender, retracted_by))
         if twist in _IN_FORCE:
-            self._in_force.append(amendment)
+            self._shifts.update(shifts_by([amendment]))
 
     def _price(self, pool: Sequence[Entry]) -> None:
         """Gives a pool's requests their amounts, and its team the budget that runs out where it should."""
@@ -179,7 +182,7 @@ class Plan:
         if self._level >= dealing.BUDGET_AMENDMENTS and (not self._budgets or self._dice.fraction() < 0.6):
             change = self._dice.pick(_CHANGES) * self._dice.pick((1, -1))
             self._amend(self._dice.pick((Twist.AMENDED, *_AMENDING)), True, team, (monday, monday), change)
-        self._budgets.append(Budget(team, monday, budget - shift(self._in_force, team, monday)))
+        self._budgets.append(Budget(team, monday, budget - self._shifts[team, monday]))
 
     def _price_by_limit(self, entry: Entry) -> int:
         """Puts a request on the side of its limit that its twist needs, and returns the amount that counts."""
@@ -206,7 +209,7 @@ class Plan:
 
     def _limit(self, entry: Entry) -> int:
         kind = entry.ask.kind
-        return limit_for(self._limits, kind, _in_directory(entry.sender)) + shift(self._in_force, kind, entry.ask.day)
+        return limit_for(self._limits, kind, _in_directory(entry.sender)) + self._shifts[kind, entry.ask.day]
 
     def _teammate(self, person: Employee) -> Employee:
         return self._dice.pick([each for each in self._people if each.team == person.team and each != person])
@@ -214,7 +217,3 @@ class Plan:
 
 def _in_directory(person: Employee) -> dict[str, str]:
     return {"location": person.office.city, "title": person.title}
-
-
-def _working_days(first: date, span: int) -> list[date]:
-    return [day for offset in range(span) if (day := first + timedelta(days=offset)).weekday() < 5]

@@ -1,7 +1,7 @@
 """Says what the sentences of a queue mean, and decides its requests by them."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from enum import Enum, auto
 
@@ -110,27 +110,30 @@ def monday_of(day: date) -> date:
 
 def approved(queue: Queue) -> list[Request]:
     """Returns the requests that the handbook approves."""
-    amendments, rules = amendments_in_force(queue), {each for each in queue.clauses if isinstance(each, Rule)}
+    shifts, rules = shifts_by(amendments_in_force(queue)), {each for each in queue.clauses if isinstance(each, Rule)}
+    limits = [each for each in queue.clauses if isinstance(each, Limit | Bonus)]
     budgets = [each for each in queue.clauses if isinstance(each, Budget)]
-    spent, granted, had = Counter[tuple[str, date]](), [], set()
+    unopened = sorted(budgets, key=lambda budget: budget.monday, reverse=True)
+    left, granted, had = Counter[object](), [], set()
 
-    def left(team: str, monday: date) -> int:
-        own = [each for each in budgets if each.team == team and each.monday <= monday]
-        weeks = [each for each in own if each.monday == monday or Rule.CARRY_OVER in rules]
-        return sum(week.amount + shift(amendments, team, week.monday) - spent[team, week.monday] for week in weeks)
+    def purse(team: str, monday: date) -> object:
+        return team if Rule.CARRY_OVER in rules else (team, monday)
 
     for request, amount in _standing(queue, Rule.LAST_COPY in rules):
         ask, person = request.ask, queue.directory.get(request.sender, {})
         team, monday = person.get("department", ""), monday_of(ask.day)
+        while unopened and unopened[-1].monday <= monday:
+            budget = unopened.pop()
+            left[purse(budget.team, budget.monday)] += budget.amount + shifts[budget.team, budget.monday]
         is_refused = (
-            amount > limit_for(queue.clauses, ask.kind, person) + shift(amendments, ask.kind, ask.day)
+            amount > limit_for(limits, ask.kind, person) + shifts[ask.kind, ask.day]
             or (Rule.NOT_ON_LEAVE in rules and (request.sender, ask.day) in queue.leave)
             or (Rule.ONE_OF_A_KIND in rules and (request.sender, ask.kind, monday) in had)
-            or (bool(budgets) and amount > left(team, monday))
+            or (bool(budgets) and amount > left[purse(team, monday)])
         )
         if not is_refused:
             granted.append(request)
-            spent[team, monday] += amount
+            left[purse(team, monday)] -= amount
             had.add((request.sender, ask.kind, monday))
     return granted
 
@@ -154,8 +157,13 @@ def limit_for(clauses: Sequence[Clause], kind: str, person: Mapping[str, str]) -
     return limits[kind] + sum(each.amount for each in bonuses if person[each.field] == each.value)
 
 
-def shift(amendments: Sequence[Amendment], subject: str, day: date) -> int:
-    return sum(each.change for each in amendments if each.subject == subject and each.first <= day <= each.last)
+def shifts_by(amendments: Iterable[Amendment]) -> Counter[tuple[str, date]]:
+    """Adds up the changes to each subject's figure, for each day."""
+    shifts = Counter[tuple[str, date]]()
+    for each in amendments:
+        for offset in range((each.last - each.first).days + 1):
+            shifts[each.subject, each.first + timedelta(days=offset)] += each.change
+    return shifts
 
 
 def _withdrawn(queue: Queue) -> set[tuple[str, str]]:

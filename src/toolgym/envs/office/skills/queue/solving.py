@@ -39,6 +39,7 @@ class Desk:
     limit: int  # as the user's message gives it, where there is no handbook
     by_invitation: bool
     enact: Callable[[OfficeSolver, list[str], bool], None]  # takes ids, and whether they are approved
+    last_day: date  # that a request is for
 
     def solution(self, policy: Policy = approved, *, one_page: bool = False) -> Solution:
         def solve(solver: OfficeSolver) -> None:
@@ -87,7 +88,7 @@ class Desk:
         ]
         needs_people = any(isinstance(clause, Bonus | Budget) for clause in clauses)
         people = solver.call("directory_search", type="person")["items"] if needs_people else []
-        leave = _leave(solver, requests) if Rule.NOT_ON_LEAVE in clauses else set()
+        leave = self._leave(solver, requests) if Rule.NOT_ON_LEAVE in clauses else set()
         return Queue(requests, clauses, notes, {person["email"]: person for person in people}, leave)
 
     def _inbox(self, solver: OfficeSolver, one_page: bool) -> list[Item]:
@@ -98,7 +99,19 @@ class Desk:
         return solver.search_mail("in:inbox", fields=_FIELDS, maxResults=100)
 
     def _invitations(self, solver: OfficeSolver, one_page: bool) -> list[Item]:
-        return list(solver.call("events_list", q="booking")["items"]) if one_page else solver.search_events("booking")
+        return list(solver.call("events_list", q="booking")["items"]) if one_page else self._events(solver, "booking")
+
+    def _leave(self, solver: OfficeSolver, requests: Sequence[Request]) -> set[tuple[str, date]]:
+        return {
+            (sender, date.fromisoformat(event["start"]))
+            for sender in dict.fromkeys(request.sender for request in requests)
+            for event in self._events(solver, "leave", calendarId=sender)
+            if event["summary"] in LEAVE
+        }
+
+    def _events(self, solver: OfficeSolver, words: str, **query: str) -> list[Item]:
+        reach = {"timeMax": self.last_day.isoformat()} if self.stage.level >= dealing.FAR_AHEAD else {}
+        return solver.search_events(words, **query, **reach)
 
     def _statements(self, item: Item) -> list[tuple[str, str, object]]:
         """Returns the sender, the time and the meaning of each planted sentence in a mail or an invitation."""
@@ -110,22 +123,13 @@ class Desk:
         return [(sender, time, says) for says in self.stage.meanings_in(text)]
 
 
-def _leave(solver: OfficeSolver, requests: Sequence[Request]) -> set[tuple[str, date]]:
-    return {
-        (sender, date.fromisoformat(event["start"]))
-        for sender in dict.fromkeys(request.sender for request in requests)
-        for event in solver.search_events("leave", calendarId=sender)
-        if event["summary"] in LEAVE
-    }
-
-
 def _without_budgets(queue: Queue) -> list[Request]:
     return approved(replace(queue, clauses=[each for each in queue.clauses if not isinstance(each, Budget)]))
 
 
 def _with_newest_amendments(count: int) -> Policy:
     def policy(queue: Queue) -> list[Request]:
-        older = [note for note in queue.notes if isinstance(note.says, Amendment)][count:]
+        older = set([note for note in queue.notes if isinstance(note.says, Amendment)][count:])
         return approved(replace(queue, notes=[note for note in queue.notes if note not in older]))
 
     return policy

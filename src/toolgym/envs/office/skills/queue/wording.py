@@ -1,6 +1,7 @@
 """Words a queue's handbook, requests and notes."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from toolgym.envs.office.skills.queue import dealing
 from toolgym.envs.office.skills.queue.plan import Plan
@@ -54,7 +55,8 @@ class Setting:
 
 class Wording:
     def __init__(self, stage: SkillStage, setting: Setting) -> None:
-        self._stage, self._setting, self._date = stage, setting, stage.say_date
+        self._stage, self._setting = stage, setting
+        self._date = stage.say_date_and_year if stage.level >= dealing.FAR_AHEAD else stage.say_date
         self.money = setting.money.format
 
     def handbook(self, plan: Plan) -> str:
@@ -225,13 +227,15 @@ def labelling_requests(stage: SkillStage, yes: str, no: str, limit: str) -> list
     return list(stage.worded(train=train, test=test))
 
 
-def answering_requests(stage: SkillStage, limit: str) -> list[str]:
-    """Words the job of the held-out family."""
+def answering_requests(stage: SkillStage, limit: str, last: date) -> list[str]:
+    """Words the job of the held-out family. `last` is the day of the last booking."""
     if stage.level >= dealing.HANDBOOK:
+        reach = f" The bookings [run|go on] until {stage.say_date_and_year(last)}."
         return [
             "[Colleagues|People] [request|ask for] cluster time by inviting me to a booking. [RSVP to|Answer] "
             "[all|every one of] the coming ones in my calendar: accept what the cluster handbook approves, and "
             "decline the [rest|others]. [You'll find the handbook|The handbook is] in my mail."
+            + (reach if stage.level >= dealing.FAR_AHEAD else "")
         ]
     what = "the cluster booking" if stage.level == 1 else "each cluster booking"
     return [

@@ -8,6 +8,7 @@ SKILL = OfficeSkill(
     LOOK_ALIKES.name,
     LOOK_ALIKES.unit,
     LOOK_ALIKES.first_size,
+    LOOK_ALIKES.top_level,
     families=[answer_the_invitation_meant],
     held_out=[forward_the_order_meant],
     tools=["events_list", "events_respond", "directory_search", "messages_list", "threads_get", "messages_send"],

@@ -42,6 +42,10 @@ def answer_the_invitation_meant(stage: SkillStage) -> Part:
     )
     response = "accepted" if stage.level == 1 else stage.pick(list(wording.ACTS))
     request = teller.request(puzzle, wording.RESPOND, act=stage.request([wording.ACTS[response]]))
+    last = stage.today + timedelta(days=_REACH_DAYS)
+    if stage.level >= levels.FAR_AHEAD:
+        last = stage.day_of(times[-1])
+        request += f"\n{stage.say(wording.REACH, stage.say_date_and_year(last))}"
 
     def plant(thing: Thing) -> Event:
         facets = thing.facets
@@ -59,7 +63,6 @@ def answer_the_invitation_meant(stage: SkillStage) -> Part:
         return Thing(topic, start, facets, event.get("description", ""), event["id"])
 
     def listed(solver: OfficeSolver, all_pages: bool) -> list[Thing]:
-        last = stage.today + timedelta(days=_REACH_DAYS)
         events = solver.events(stage.today, last) if all_pages else solver.call("events_list")["items"]
         return [read(solver, event) for event in events]
 
@@ -75,7 +78,7 @@ def forward_the_order_meant(stage: SkillStage) -> Part:
     count, reader = _count(stage), stage.pick([person for person in stage.company.people if person != stage.me])
     names = {person.email: person.name for person in stage.company.people}
     emails = {name: email for email, name in names.items()}
-    times = [time + stage.dice.between(0, 28) * MINUTE for time in stage.working_times(count, 30, past=True)]
+    times = stage.mail_times(count)
     is_paged, sums = count > 1.5 * _MAILS_A_PAGE, stage.dice.sample(range(120, 990, 5), 6)
     places = range(count - _MAILS_A_PAGE if is_paged else _open_places(stage))
     puzzle, teller = Puzzle(stage, times, places, _GOODS, sums, _nicknames(stage)), Teller(stage, wording.ORDERS)
@@ -120,7 +123,9 @@ def _open_places(stage: SkillStage) -> int:
 
 
 def _nicknames(stage: SkillStage) -> list[str]:
-    return [f"the {name}" for name in stage.worded(**wording.NICKNAMES)]
+    names = stage.worded(**wording.NICKNAMES)
+    more = stage.worded(**wording.MORE_NICKNAMES) if levels.HOPS[stage.level - 1] >= len(names) else ()
+    return [f"the {name}" for name in (*names, *more)]
 
 
 def _planted(stage: SkillStage, puzzle: Puzzle, teller: Teller, request: str, plant: Callable[[Thing], T]) -> T:

@@ -1,9 +1,11 @@
 """Words a puzzle: its request, the notes that make shared words mislead, and the mail that explains its nicknames."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
+from toolgym.envs.calendar.tasks.wording import listed
 from toolgym.envs.office.company.model import Person
 from toolgym.envs.office.skills.reference import wording
 from toolgym.envs.office.skills.reference.description import (
@@ -52,7 +54,7 @@ class Teller:
     def _described(self, step: Step, found: str) -> str:
         verbs = self._lexicon.verbs
         clauses = ["that " + self._stage.say(verbs[each.facet], self._value(each, found)) for each in step.clauses]
-        return f"{step.topic} {self._lexicon.noun} {_listed(clauses)}"
+        return f"{step.topic} {self._lexicon.noun} {listed(clauses)}"
 
     def _value(self, clause: Clause, found: str) -> str:
         if clause.test == "hop":
@@ -96,7 +98,7 @@ class Teller:
         colleague = stage.pick([each for each in stage.company.people if each != stage.me])
 
         def write(sender: Person, words: Words, change: str, people: Sequence[str], week: int) -> None:
-            fields = {"name": nickname.name, "people": _listed(map(self._named, dice.shuffled(people)))}
+            fields = {"name": nickname.name, "people": listed([self._named(each) for each in dice.shuffled(people)])}
             sentence = [stage.say(words, **fields)]
             text = stage.stating((nickname.name, change, frozenset(people)), train=sentence, test=sentence)
             reader, age = colleague if sender == stage.me else stage.me, 24 * (7 * week + dice.between(0, 2))
@@ -113,16 +115,12 @@ class Teller:
         return self._names.get(value, str(value))
 
 
-def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text.lower())) - _STOP_WORDS
-
-
-def _listed(items: Iterable[str]) -> str:
-    *most, last = items
-    return f"{', '.join(most)} and {last}" if most else last
+@lru_cache(maxsize=8)  # a long request is compared with every thing
+def _words(text: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(text.lower())) - _STOP_WORDS
 
 
 def _ordinal(number: int) -> str:
     if number <= len(wording.ORDINALS):
         return wording.ORDINALS[number - 1]
-    return f"{number}{'th' if number < 20 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+    return f"{number}{'th' if 10 < number % 100 < 20 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"

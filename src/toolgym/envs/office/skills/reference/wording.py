@@ -106,6 +106,11 @@ SEE_MAIL = Words(
     test="For who [currently|now] belongs to a group in quotation marks, go by what I have [written|said] in emails.",
 )
 
+REACH = Words(
+    train="The invitations [run|go on] until {}, so look that far ahead.",
+    test="Take in [everything|all my diary] from today up to and including {}.",
+)
+
 RESPOND = Words(
     train="[Please|I need you to|I'd like you to|Go ahead and|Time to] {act} "
     "[the invitation in my calendar|the invitation on my calendar|my calendar invitation|the calendar invitation] "
@@ -123,6 +128,13 @@ NICKNAMES = {
     "train": ("usual crowd", "old guard", "early birds", "lunch club", "brain trust", "night owls", "inner circle"),
     "test": ("regulars", "old hands", "book club", "kitchen cabinet", "coffee gang", "pit crew", "think tank"),
 }
+# For descriptions with more steps than that.
+MORE_NICKNAMES = {
+    "train": ("quiz squad", "cyclists", "front row", "back bench", "chess set", "tea party", "joggers", "gardeners",
+              "film buffs", "dawn patrol"),
+    "test": ("choir", "hill walkers", "card sharks", "trailblazers", "skaters", "jam band", "bakers", "stargazers",
+             "rowers", "puzzlers"),
+}  # fmt: skip
 SUBJECTS = Words(
     train="[Shorthand|Who is who|A small thing|For reference|Names]",
     test="[So you know|Jargon|In case it's unclear|People|An aside]",

@@ -8,6 +8,7 @@ SKILL = OfficeSkill(
     MESSAGES.name,
     MESSAGES.unit,
     MESSAGES.first_size,
+    MESSAGES.top_level,
     families=[mail_the_guests_still_listed],
     held_out=[add_up_the_budget_that_stands],
     tools=["messages_list", "threads_get", "attachments_get", "messages_send"],

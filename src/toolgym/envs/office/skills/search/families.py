@@ -1,12 +1,13 @@
 """Asks for a mail to the guests on a list, and for the sum of a budget."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from email.utils import parseaddr
 from typing import Any
 
-from toolgym.envs.calendar.time.zones import MINUTE
+from toolgym.envs.mail.rules.sending import MOST_RECIPIENTS
 from toolgym.envs.office.company.model import Contact
 from toolgym.envs.office.company.vocabulary import OTHER_FIRST_NAMES
 from toolgym.envs.office.skills.search import levels, wording
@@ -15,14 +16,14 @@ from toolgym.envs.office.skills.search.planting import Planter
 from toolgym.envs.office.skills.search.statements import Mail, replayed
 from toolgym.envs.office.skills.stage import SkillStage
 from toolgym.envs.office.tasks.mailings import mails_each
-from toolgym.envs.office.tasks.solver import Item, OfficeSolver
+from toolgym.envs.office.tasks.solver import Item, OfficeSolver, batches
 from toolgym.grading.answers import Answers
 from toolgym.grading.grade import Check
 from toolgym.tasks.part import Part, Solution
 
 Act = Callable[[OfficeSolver, list[Any]], object]  # takes the values on the list
 _FIELDS = ["threadId", "from", "date", "subject", "body", "attachments"]
-_STEP = 7  # of amounts. It must exceed the number of key entries
+_CUT = re.compile(r"\n\[[\d,]+ more characters, from offset (\d+)\]$")
 
 
 def mail_the_guests_still_listed(stage: SkillStage) -> Part:
@@ -33,8 +34,8 @@ def mail_the_guests_still_listed(stage: SkillStage) -> Part:
     guests = [Contact(email, name.split()[0], name, "") for name, email in history.standing.items()]
 
     def send(solver: OfficeSolver, emails: list[str], field: str = "to") -> None:
-        if emails:
-            solver.call("messages_send", {field: emails}, subject=planter.title, body=f"You will need this: {code}.")
+        for batch in batches(emails, MOST_RECIPIENTS):
+            solver.call("messages_send", {field: batch}, subject=planter.title, body=f"You will need this: {code}.")
 
     def send_in_two_parts(solver: OfficeSolver, emails: list[str]) -> None:
         send(solver, emails[:1])
@@ -42,6 +43,8 @@ def mail_the_guests_still_listed(stage: SkillStage) -> Part:
 
     request = stage.say(wording.MAIL_GUESTS, title=planter.title, code=code)
     part = _part(stage, history, request, mails_each(guests, code), send)
+    if stage.level >= levels.BATCHES:
+        part = replace(part, phrasings=[f"{part.phrasings[0]} {stage.say(wording.IN_BATCHES, MOST_RECIPIENTS)}"])
     return replace(part, routes={"in two mails, one of them blind": _solution(stage, history, send_in_two_parts)})
 
 
@@ -54,7 +57,8 @@ def add_up_the_budget_that_stands(stage: SkillStage) -> Part:
     total, request = sum(amounts), stage.say(wording.ADD_UP, title=planter.title)
     part = _part(stage, history, request, [Answers(total, "number")], lambda solver, found: sum(found))
     in_dollars = _solution(stage, history, lambda solver, found: f"${sum(found):,}")
-    return replace(part, routes={"with a dollar sign": in_dollars}, wrong_answers=[total - amounts[0], total + _STEP])
+    wrong = [total - amounts[0], total + _step(stage)]
+    return replace(part, routes={"with a dollar sign": in_dollars}, wrong_answers=wrong)
 
 
 @dataclass(frozen=True)
@@ -77,12 +81,16 @@ class _Lines:
 
     def value(self, name: str, *, is_key: bool = False) -> int:
         """Only a key entry leaves a remainder, so a sum that lacks one cannot come out right by luck."""
-        return _STEP * self.stage.dice.between(3, 60) + is_key
+        return _step(self.stage) * self.stage.dice.between(3, 60) + is_key
+
+
+def _step(stage: SkillStage) -> int:
+    """Returns what amounts are multiples of. It exceeds the key entries: two, and one for each new name of the list."""
+    return max(7, 3 + sum(level <= stage.level for level in levels.NEW_LIST_NAMES))
 
 
 def _history(stage: SkillStage, entries: Entries) -> History:
-    starts = stage.working_times(levels.MESSAGES.size(stage.level), 30, past=True)
-    return History(stage, entries, [start + stage.dice.between(0, 28) * MINUTE for start in starts])
+    return History(stage, entries, stage.mail_times(levels.MESSAGES.size(stage.level)))
 
 
 def _part(stage: SkillStage, history: History, request: str, checks: Sequence[Check], act: Act) -> Part:
@@ -117,9 +125,9 @@ def _solution(
     heeds_anyone: bool = False,
 ) -> Solution:
     def read(solver: OfficeSolver, hit: Item) -> Mail:
-        names = hit.get("attachments", ())
-        files = (solver.call("attachments_get", messageId=hit["id"], filename=name) for name in names)
-        statements = stage.meanings_in("\n".join([hit["body"], *(file["text"] for file in files)]))
+        files = (_whole_text(solver, messageId=hit["id"], filename=name) for name in hit.get("attachments", ()))
+        lines = "\n".join([hit["body"], *files]).splitlines()
+        statements = [statement for line in lines for statement in stage.meanings_in(line)]
         time = int(datetime.fromisoformat(hit["date"]).timestamp())
         return Mail(time, parseaddr(hit["from"])[1], hit["subject"], hit["threadId"], statements)
 
@@ -133,3 +141,10 @@ def _solution(
         return act(solver, list(entries.values()))
 
     return solve
+
+
+def _whole_text(solver: OfficeSolver, **attachment: str) -> str:
+    text: str = solver.call("attachments_get", attachment)["text"]
+    while cut := _CUT.search(text):
+        text = text[: cut.start()] + solver.call("attachments_get", attachment, offset=int(cut[1]))["text"]
+    return text

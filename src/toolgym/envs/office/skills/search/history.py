@@ -15,6 +15,7 @@ from toolgym.envs.office.skills.stage import SkillStage
 
 _OUTSIDERS = 3  # colleagues who never get a say
 _LONGEST_PAUSE = 0.2  # within a story, as a share of the whole history
+_TERM = 4  # mails in one term of a deputy. A story of more mails has shorter pauses
 
 
 @dataclass(eq=False)
@@ -49,6 +50,7 @@ class History:
         self.standing: dict[str, Any] = {}  # the list as it is, by each entry's latest name
         self._open: list[str] = []  # entries, listed or removed, that a story may take up
         self._last_plain: Draft | None = None
+        self._terms = 1 + sum(level <= stage.level for level in levels.FURTHER_TERMS)
 
         plan = self._plan(len(times) - 1)
         self._now, self._stories = times[0], [story for story, _ in plan]
@@ -66,7 +68,7 @@ class History:
             (levels.AUTHORITY, self._overreach, 1),
             (levels.NEW_ENTRY_NAMES, self._other_list_renamed, 1),
             *((level, self._list_renamed, 2) for level in levels.NEW_LIST_NAMES),
-            *((level, self._deputy, 4) for level in levels.DEPUTIES),
+            *((level, self._deputy, _TERM * self._terms) for level in levels.DEPUTIES),
         ]
         repeated: list[tuple[int, Story, int]] = [
             (1, self._plain, 1),
@@ -94,7 +96,7 @@ class History:
             moment = self._dice.fraction()
             for _ in range(length):
                 moments.append((moment, index))
-                moment += self._dice.fraction() * _LONGEST_PAUSE
+                moment += self._dice.fraction() * _LONGEST_PAUSE * min(1, _TERM / length)
         return [index for _, index in sorted(moments)]
 
     # Stories
@@ -162,12 +164,13 @@ class History:
 
     def _deputy(self) -> Iterator[Draft]:
         deputy = self._deputies_to_be.pop()
-        self._deciders.append(deputy)
-        yield self._draft(self.owner, [Say(deputy.email, True)])
-        yield self._decided(deputy, self._changes())
-        self._deciders.remove(deputy)
-        yield self._draft(self.owner, [Say(deputy.email, False)])
-        yield self._draft(deputy, self._changes())
+        for _ in range(self._terms):
+            self._deciders.append(deputy)
+            yield self._draft(self.owner, [Say(deputy.email, True)])
+            yield self._decided(deputy, self._changes())
+            self._deciders.remove(deputy)
+            yield self._draft(self.owner, [Say(deputy.email, False)])
+            yield self._draft(deputy, self._changes())
 
     def _list_renamed(self) -> Iterator[Draft]:
         new = self._stage.coined()
