@@ -9,6 +9,7 @@ from toolgym.grading.goals import Edit
 from toolgym.grading.trajectory import Failure, Kind
 
 _MOST_OF_A_KIND = 5  # one wrong series is hundreds of wrong facts
+_FEW_FACTS = 16  # so few are quicker to try than to index
 
 
 class Finding(NamedTuple):
@@ -42,13 +43,36 @@ def _match(diff: Diff, edits: Sequence[Edit]) -> _Match:
 
 def _pair_off(edits: Sequence[Edit], spare: list[Fact]) -> tuple[list[tuple[Edit, Fact]], list[Edit]]:
     """Gives as many edits as possible a fact each, out of `spare`. Returns those pairs, and the other edits."""
+    index, free = _Index(list(spare)), dict(enumerate(spare))
     pairs, unmet = [], []
     for edit in edits:
-        if fact := _take(spare, edit.is_met_by):
-            pairs.append((edit, fact))
-        else:
+        places = (place for place in index.places_for(edit) if place in free and edit.is_met_by(free[place]))
+        if (place := next(places, None)) is None:
             unmet.append(edit)
-    return pairs, [edit for edit in unmet if not (spare and _make_room(edit, pairs, spare))]
+        else:
+            pairs.append((edit, free.pop(place)))
+    spare[:] = free.values()
+    return pairs, [edit for edit in unmet if not (spare and index.places_for(edit) and _make_room(edit, pairs, spare))]
+
+
+class _Index:
+    """Finds facts by the texts that an edit wants, so that thousands of edits need not each try every fact."""
+
+    def __init__(self, facts: Sequence[Fact]) -> None:
+        self._facts = facts
+        self._by_fields: dict[tuple[str, ...], dict[tuple[str | None, ...], list[int]]] = {}
+
+    def places_for(self, edit: Edit) -> Sequence[int]:
+        """Returns, in order, the places of at least those facts that meet the edit."""
+        if len(self._facts) <= _FEW_FACTS:
+            return range(len(self._facts))
+        texts = {name: want for name, want in (edit.wanted or {}).items() if isinstance(want, str)}
+        if (names := tuple(texts)) not in self._by_fields:
+            places = self._by_fields[names] = dict[tuple[str | None, ...], list[int]]()
+            for place, fact in enumerate(self._facts):
+                key = tuple(value if isinstance(value := fact.fields.get(name), str) else None for name in names)
+                places.setdefault(key, []).append(place)
+        return self._by_fields[names].get(tuple(texts.values()), ())
 
 
 def _make_room(edit: Edit, pairs: list[tuple[Edit, Fact]], spare: list[Fact]) -> bool:
