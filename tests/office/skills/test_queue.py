@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from toolgym.core.curriculum import Draw
 from toolgym.core.episode import Episode
+from toolgym.envs.mail.tools.shown import LONGEST_TEXT
 from toolgym.envs.office.generated import drawn_task
 from toolgym.envs.office.skills.queue import CLUSTER, SKILL, SPENDING
 from toolgym.envs.office.skills.queue.planting import Planter
@@ -55,9 +56,8 @@ def scene(level, seed, by_invitation=False):
     planter.background()
     planted = list(planter.requests_by_invitation() if by_invitation else planter.requests_by_mail())
     with closing(Episode(OFFICE, stage.start())) as episode:
-        queue = Desk(stage, planter.plan.clauses[0].amount, by_invitation, None).read(
-            stage.solver(episode.seat(), Route())
-        )
+        desk = Desk(stage, planter.plan.clauses[0].amount, by_invitation, None, planter.plan.last_day)
+        queue = desk.read(stage.solver(episode.seat(), Route()))
     return queue, {record.id for entry, record in planted if entry.is_approved}
 
 
@@ -101,7 +101,7 @@ def test_the_number_of_decisions_grows_as_stated(family):
 
 @pytest.mark.parametrize("by_invitation", [False, True])
 def test_the_rules_read_forwards_give_the_outcomes_that_were_dealt(by_invitation):
-    for level in (*range(1, 13), 15):
+    for level in (*range(1, 13), 16):
         queue, wanted = scene(level, 0, by_invitation)
         assert decided(queue) == wanted
         assert len(queue.requests) == SKILL.size(level)
@@ -117,6 +117,13 @@ def test_every_rule_amendment_and_trap_changes_an_outcome(level):
         tried = {str(what): decided(misread) != wanted for what, misread in misreadings(queue)}
         assert len(tried) >= level - 3
         assert [what for what, matters in tried.items() if not matters] == []
+
+
+def test_the_longest_handbook_is_not_cut_short():
+    stage = SkillStage(Roll("longest", "id", seed=1, level=SKILL.top_level, split="test"))
+    planter = Planter(stage, CLUSTER, SKILL.size(SKILL.top_level))
+    assert len(planter.plan.entries) == 2_217
+    assert len(planter.wording.handbook(planter.plan)) < LONGEST_TEXT
 
 
 def test_the_optional_rules_vary_by_seed():
@@ -186,6 +193,21 @@ def test_labels_may_go_on_threads_one_by_one_and_be_put_right():
     assert graded(task, singly).passed
     assert not graded(task, [slip, *singly]).passed
     assert graded(task, [slip, *singly, (tool, {"ids": no["ids"][:1], "remove": yes["add"]})]).passed
+
+
+@pytest.mark.parametrize("level", [6, 10])
+def test_a_requests_follow_ups_may_get_its_label_too(level):
+    task = task_of(BY_MAIL, level)
+    with closing(Episode(OFFICE, task)) as episode:
+        inbox = episode.seat().call("messages_list", {"q": "in:inbox", "maxResults": 100})["messages"]
+    alone = writes(task)
+    with_replies = [
+        (tool, sent | {"ids": [mail["id"] for mail in inbox if mail["threadId"] in sent["ids"]]})
+        for tool, sent in alone
+    ]
+    assert sum(len(sent["ids"]) for _, sent in with_replies) == len(inbox) > SKILL.size(level)
+    assert graded(task, alone).passed
+    assert graded(task, with_replies).passed
 
 
 @pytest.mark.parametrize("family", FAMILIES)

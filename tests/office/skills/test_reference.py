@@ -57,8 +57,9 @@ class Reading:
         return page[key] + more
 
     def _meetings(self):
-        things = []
-        for event in self._pages("events_list", "items"):
+        things, last = [], re.search(r"\d+ \w+ \d{4}", self.task.request)
+        reach = {"timeMax": f"{datetime.strptime(last[0], '%d %B %Y'):%Y-%m-%d}"} if last else {}
+        for event in self._pages("events_list", "items", **reach):
             answers = {answer: self.names[email] for email, answer in event["attendees"].items()}
             length = datetime.fromisoformat(event["end"]) - datetime.fromisoformat(event["start"])
             facets = self.names[event["organizer"]], answers["declined"], answers["tentative"], event["location"]
@@ -142,11 +143,11 @@ def measured(task):
 
 
 def test_look_alikes_and_hops_grow():
-    levels = [*range(1, 13), 15]
+    levels = [*range(1, 13), 16]
     draws = (Draw(0, "reference", level, *SETTINGS[level % 3]) for level in levels)
     sizes, hops = zip(*map(measured, map(drawn_task, draws)), strict=True)
     assert list(sizes) == [SKILL.size(level) for level in levels]
-    assert hops == (0, 0, 0, 1, 1, 1, 1, 2, 2, 3, 3, 4, 6)
+    assert hops == (0, 0, 0, 1, 1, 1, 1, 2, 2, 3, 3, 4, 7)
 
 
 @pytest.mark.parametrize(("family", "split"), SETTINGS)

@@ -41,11 +41,8 @@ class Reading:
             pages.append(call("messages_list", query | {"pageToken": pages[-1]["nextPageToken"]}))
         self.mails = [mail for page in pages for mail in page["messages"]][::-1]
         for mail in self.mails:
-            files = [
-                call("attachments_get", {"messageId": mail["id"], "filename": name})
-                for name in mail.get("attachments", ())
-            ]
-            lines = "\n".join([mail["body"], *(file["text"] for file in files)]).splitlines()
+            files = [text_of(call, mail, name) for name in mail.get("attachments", ())]
+            lines = "\n".join([mail["body"], *files]).splitlines()
             mail["lines"] = [(act, line) for line in lines if (act := act_of(line))]
             mail["from"], mail["list"] = mail["from"].split(" <")[0], re.search(OCCASION, mail["subject"])[1]
             mail["when"] = f"{datetime.fromisoformat(mail['date']):%d %B %H:%M}"
@@ -91,8 +88,14 @@ class Reading:
     def grade(self, values):
         if self.task.family == BUDGET:
             return play(OFFICE, self.task, lambda seat: seat.say(f"The total is ${sum(values):,}.")).grade
-        mail = {"to": values, "subject": "For your visit", "body": re.search(r"\d{4}", self.task.request)[0]}
-        return play(OFFICE, self.task, lambda seat: seat.call("messages_send", mail)).grade
+        text = {"subject": "For your visit", "body": re.search(r"\d{4}", self.task.request)[0]}
+        mails = [text | {"to": values[start : start + 500]} for start in range(0, len(values), 500)]
+        return play(OFFICE, self.task, lambda seat: [seat.call("messages_send", mail) for mail in mails]).grade
+
+
+def text_of(call, mail, name, offset=0):
+    text = call("attachments_get", {"messageId": mail["id"], "filename": name, "offset": offset})["text"]
+    return text[:20_000] + text_of(call, mail, name, offset + 20_000) if len(text) > 20_000 else text
 
 
 def act_of(line):
@@ -136,7 +139,17 @@ def test_the_words_of_the_mail_give_the_graded_answer(family, split, level):
         assert read.grade(read.standing()).passed
 
 
-def test_the_top_levels_guests_fit_in_one_mail():
+def test_a_list_may_outgrow_one_mail_and_one_reading_of_a_file():
+    read = reading(GUESTS, "test", 18)
+    assert len(read.mails) == len({mail["when"] for mail in read.mails}) == SKILL.size(18)
+    assert sum(len(line) for _, line in read.mails[0]["lines"]) > 20_000
+    assert len(read.standing()) > 500
+    assert "500" in read.task.request
+    assert read.grade(read.standing()).passed
+    assert play(OFFICE, read.task, read.task.solution).grade.passed
+
+
+def test_guests_fit_in_one_mail_until_the_request_says_otherwise():
     read = reading(GUESTS, "train", 15)
     assert len(read.mails) == SKILL.size(15)
     assert 200 < len(read.standing()) < 400  # a mail may have 500 recipients

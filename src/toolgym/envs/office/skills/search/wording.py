@@ -89,7 +89,7 @@ MAIL_GUESTS = Words(
     "with the [booking number|wifi password|check-in number], {code}. "
     "[Work out from my messages who they are|Go by my messages for who they are], and [send it|get it to them].",
 )
-# An episode may send fewer mails than the longest lists have guests.
+# The longest lists have nearly as many guests as an episode may send mails.
 IN_BATCHES = Words(
     train="The list is long, so [write|send it] to hundreds at a time, but to no more than {} in one mail.",
     test="Use [a few big mailings|only a few emails], with up to {} recipients each.",
