@@ -31,8 +31,8 @@ def generated_tasks(environment: Environment, choice: Choice) -> Iterator[Task]:
     """Builds the tasks one by one. Where a seed cannot be drawn from a given family, the caller must filter."""
     suites = environment.suites
     families = choice.families if suites.curriculum else ()
-    if families and choice.skills:
-        raise ToolgymError("A family already says which skill it is of. Give --family or --skill, and not both.")
+    if families and len(choice.skills) > 1:
+        raise ToolgymError("A family already says which skill it is of. With --family, name one skill or none.")
     left_open: list[Any] = [None]
     draws = product(choice.skills or left_open, choice.levels or left_open, families or left_open)
     kinds = [Draw(0, skill, level, family, choice.split) for skill, level, family in draws]

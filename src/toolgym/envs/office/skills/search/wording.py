@@ -107,6 +107,6 @@ MAY_HAVE_CHANGED = Words(
 WHO_DECIDES = Words(
     train="Only {owner} [has a say|decides] on the names and addresses, and anyone to whom {first} has given a say, "
     "while it lasts. What others write counts only if one of them has agreed to it.",
-    test="Every change [is up to|needs the word of] {owner}, or of a person authorized by {first} at the time. "
+    test="Every change [requires|needs] the word of {owner}, or of a person authorized by {first} at the time. "
     "Ignore anybody else's, unless such a person approved it.",
 )
