@@ -135,7 +135,7 @@ class Stated:
             each, sent = self.listed[title], {"calendarId": self.calendar, "start": spelt(start, self.zone), **more}
             if each.event is None:
                 end = spelt(start + each.seconds, self.zone)
-                yield "events_insert", sent | {"summary": "Meeting", "end": end, "attendees": each.guests}
+                yield "events_insert", sent | {"summary": title, "end": end, "attendees": each.guests}
             elif start != self.homes[title]:
                 yield "events_patch", sent | {"eventId": each.event.id}
 

@@ -10,6 +10,7 @@ from toolgym.envs.office.skills.chain.laying import lay
 from toolgym.envs.office.skills.chain.notes import TRAPS_FROM_LEVEL
 from toolgym.envs.office.skills.chain.planting import plant
 from toolgym.envs.office.skills.chain.trail import Trail
+from toolgym.envs.office.skills.sent_mail import stands_by
 from toolgym.envs.office.skills.stage import OfficeSkill, SkillStage
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.grading.answers import Answers
@@ -39,7 +40,7 @@ def pass_on_an_approval(stage: SkillStage) -> Part:
     trail, contact = lay(stage, SKILL.size(stage.level), wording.APPROVAL), stage.contact()
     templates = wording.TRACE_AND_SEND if stage.level > 1 else wording.LOOK_UP_AND_SEND
     requests = [template.replace("{address}", contact.email) for template in templates]
-    checks = goals.sends(contact.email, about=trail.number, withholds=trail.other_numbers)
+    checks = [*goals.sends(contact.email, about=trail.number, withholds=trail.other_numbers), stands_by(trail.number)]
 
     def send(solver: OfficeSolver, number: str) -> None:
         solver.send([contact.email], f"Your {trail.thing}", f"The {trail.thing} is {number}.")

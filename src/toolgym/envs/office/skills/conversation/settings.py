@@ -8,9 +8,9 @@ from typing import Any
 
 from toolgym.envs.calendar.grading.facts import Moment, event_facts
 from toolgym.envs.calendar.time.zones import local
-from toolgym.envs.mail import goals as mail_goals
 from toolgym.envs.office.skills.conversation import phrases
 from toolgym.envs.office.skills.conversation.meanings import Entry, Outcome
+from toolgym.envs.office.skills.conversation.price_checks import DAYS_VALID, price_checks
 from toolgym.envs.office.skills.stage import SkillStage
 from toolgym.envs.office.tasks.checks import books, on_calendar
 from toolgym.envs.office.tasks.solver import Item, OfficeSolver
@@ -20,7 +20,6 @@ from toolgym.grading.grade import Check
 
 _DAYS_STARTS = ((9.5, 10.5, 13, 14, 15), (10, 11, 13.5, 14.5, 15.5))  # everyone works then, and none runs over noon
 _STARTS_ON_OFFER = 12
-_DAYS_VALID = {3: "three", 4: "four", 5: "five", 6: "six", 8: "eight", 9: "nine", 10: "ten", 12: "twelve"}
 _THRESHOLD = 500  # dollars
 
 
@@ -112,7 +111,7 @@ class Diary(Setting):
 
 
 class Prices(Setting):
-    kinds, spans, phrases = ("quote", "estimate", "bid", "offer"), tuple(_DAYS_VALID), phrases.PRICES
+    kinds, spans, phrases = ("quote", "estimate", "bid", "offer"), tuple(DAYS_VALID), phrases.PRICES
 
     def __init__(self, stage: SkillStage) -> None:
         super().__init__(stage)
@@ -131,16 +130,7 @@ class Prices(Setting):
         return f"${value}"
 
     def checks(self, outcome: Outcome) -> list[Check]:
-        does, _, new, _ = outcome
-        readers, amount = [person.email for person in new.people], str(new.value)
-        if does == "join":  # a forward will do, if it holds the present amount
-            return mail_goals.sends(readers[-1], about=amount)
-        if does != "open":
-            return mail_goals.sends(readers, about=new.topic, says=[] if new.is_off else [amount])
-        says = [amount, (str(new.span), _DAYS_VALID[new.span])]
-        if new.is_private:
-            return mail_goals.sends(readers, about=new.topic, says=says, subject="confidential")
-        return mail_goals.sends(readers, about=new.topic, says=says, withholds=["confidential"])
+        return price_checks(outcome)
 
     def carry_out(self, solver: OfficeSolver, outcome: Outcome, made: dict[str, Item]) -> None:
         does, _, new, _ = outcome

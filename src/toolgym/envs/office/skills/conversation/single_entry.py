@@ -25,6 +25,16 @@ _SUBJECTS = (
     "a new *phone setup, a first *aid course, an annual *health check, a *parcel pickup, a *slide review, "
     "an *insurance call, *proposal writing"
 )
+_OTHER_FORMS = {  # of such a word
+    "dentist": "dental",
+    "haircut": "hair cut",
+    "swimming": "swim",
+    "grocery": "groceries",
+    "gardening": "garden",
+    "plumber": "plumbing",
+    "invoices": "invoicing",
+    "meditation": "meditate",
+}
 _LENGTHS = {
     30: "[30 minutes|30 min|half an hour]",
     60: "[an hour|one hour|1 hour|60 minutes]",
@@ -79,6 +89,7 @@ def one_entry(stage: SkillStage) -> Part:
     frame = stage.text(train=_TRAIN, test=_TEST)
     stop = "?" if frame.startswith(("Can", "Could")) else "."
     request = frame.format(what=what, day=stage.say_date(day), hours=hours, stop=stop)
-    titled = Where(f"a title with '{key}'", lambda found: key in found.casefold())
+    forms = key, _OTHER_FORMS.get(key, key)
+    titled = Where(f"a title with '{key}'", lambda found: any(form in found.casefold() for form in forms))
     checks = books(stage, start, minutes, fields={"title": titled})
     return Part([request], checks, lambda solver: solver.book(title, start, minutes), max_steps=25)

@@ -9,6 +9,7 @@ from toolgym.envs.office.skills.conversation.meanings import Message, Outcome
 from toolgym.envs.office.skills.conversation.memory import Memory
 from toolgym.envs.office.skills.conversation.settings import Setting, name_of
 from toolgym.envs.office.skills.conversation.voice import Voice
+from toolgym.envs.office.skills.sent_mail import stands_by
 from toolgym.envs.office.tasks.mailings import mails_each
 from toolgym.envs.office.tasks.solver import Item, OfficeSolver
 from toolgym.grading.answers import Answers
@@ -44,9 +45,9 @@ def conversation(setting: Setting, turns: int, *, has_ground: bool) -> Part:
     def checks(outcome: Outcome) -> list[Check]:
         if outcome.does == "ask":
             return [Answers(outcome.number, "number")]
-        return (
-            mails_each(outcome.new.people, str(outcome.number)) if outcome.does == "tell" else setting.checks(outcome)
-        )
+        if outcome.does == "tell":
+            return [*mails_each(outcome.new.people, str(outcome.number)), stands_by(outcome.number)]
+        return setting.checks(outcome)
 
     told = plot.Plot(setting, turns).messages()
     first, *later = (

@@ -25,7 +25,7 @@ from toolgym.envs.office.skills.scheduling.terms import InOrder, MovesAtMost, Te
 from toolgym.envs.office.skills.stage import OfficeSkill, SkillStage
 from toolgym.envs.office.tasks.checks import moves, on_calendar
 from toolgym.envs.office.tasks.solver import OfficeSolver
-from toolgym.grading.facts import Where
+from toolgym.grading.facts import Where, show
 from toolgym.grading.grade import Check
 from toolgym.tasks.part import Part, Solution
 from toolgym.tasks.solver import only
@@ -93,8 +93,7 @@ class _Scene:
             title, minutes, emails = terms.title, terms.minutes, [guest.email for guest in terms.guests]
             within = Where(f"a time within {self.times[title]}", terms.allows)
             if meeting.home is None:
-                any_title = Where(f"'{title}'", lambda _: True)
-                bookings.append(creates_event(calendar, title, within, minutes, emails, {"title": any_title}))
+                bookings.append(creates_event(calendar, title, within, minutes, emails, self._fields_of_new(terms)))
                 continue
             # With these answers it cannot be taken for a new meeting.
             start, answers = self._at(meeting.home), dict.fromkeys(emails, "accepted")
@@ -105,6 +104,13 @@ class _Scene:
                 checks += moves(event, within)  # which it also meets by staying where it is
         pairs = [(self.terms[meeting.after], terms) for meeting, terms in self.terms.items() if meeting.after]
         return [*checks, *on_calendar(*bookings), nobody_is_double_booked, MovesAtMost(self.moves), InOrder(pairs)]
+
+    def _fields_of_new(self, terms: Terms) -> dict[str, Where]:
+        fields = {"title": Where(f"a title with '{terms.name}'", terms.is_named_in)}
+        if self.studio and self.size > 1:  # these requests say that the user is in no session
+            crew, studio = frozenset(guest.email for guest in terms.guests), self.studio.id
+            fields["guests"] = Where(show(crew), lambda found: found - {studio} == crew)
+        return fields
 
     def _ask_outright(self, rules: str) -> tuple[str, Callable[[OfficeSolver], Sequence[Terms]]]:
         stage, voice, (new, movable) = self.stage, self.voice, self._listed()

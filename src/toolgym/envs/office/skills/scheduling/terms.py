@@ -11,6 +11,7 @@ from toolgym.envs.calendar.rules.access import blocks_time
 from toolgym.envs.calendar.rules.occurrences import Window, occurrences
 from toolgym.envs.calendar.state.event import Event
 from toolgym.envs.calendar.time.zones import MINUTE
+from toolgym.envs.mail.state.letter import spaced_words
 from toolgym.grading.facts import Fact
 from toolgym.grading.grade import Ending
 from toolgym.grading.trajectory import Failure, Kind
@@ -25,6 +26,14 @@ class Terms(NamedTuple):
     times: Sequence[tuple[int, int]]  # it must lie within one of these
     is_new: bool
     after: str | None = None  # the title of a new meeting that must be over first
+
+    @property
+    def name(self) -> str:
+        """Is the made-up word that its title begins with, and that no other title has."""
+        return self.title.split()[0]
+
+    def is_named_in(self, title: str) -> bool:
+        return spaced_words(self.name) in spaced_words(title)
 
     def allows(self, start: object) -> bool:
         return isinstance(start, int) and any(low <= start <= high - self.minutes * MINUTE for low, high in self.times)
@@ -71,7 +80,8 @@ class InOrder:
 
         def starts_of(terms: Terms) -> list[int]:
             guests = {guest.email for guest in terms.guests}
-            return [each["start"] for each in booked if guests <= each["guests"] and terms.allows(each["start"])]
+            fitting = (each for each in booked if guests <= each["guests"] and terms.allows(each["start"]))
+            return [each["start"] for each in fitting if terms.is_named_in(each["title"])]
 
         for first, second in self.pairs:
             if any(

@@ -14,6 +14,7 @@ from toolgym.envs.office.skills.search import levels, wording
 from toolgym.envs.office.skills.search.history import Entries, History
 from toolgym.envs.office.skills.search.planting import Planter
 from toolgym.envs.office.skills.search.statements import Mail, replayed
+from toolgym.envs.office.skills.sent_mail import stands_by
 from toolgym.envs.office.skills.stage import SkillStage
 from toolgym.envs.office.tasks.mailings import mails_each
 from toolgym.envs.office.tasks.solver import Item, OfficeSolver, batches
@@ -42,7 +43,7 @@ def mail_the_guests_still_listed(stage: SkillStage) -> Part:
         send(solver, emails[1:], "bcc")
 
     request = stage.say(wording.MAIL_GUESTS, title=planter.title, code=code)
-    part = _part(stage, history, request, mails_each(guests, code), send)
+    part = _part(stage, history, request, [*mails_each(guests, code), stands_by(code)], send)
     if stage.level >= levels.BATCHES:
         part = replace(part, phrasings=[f"{part.phrasings[0]} {stage.say(wording.IN_BATCHES, MOST_RECIPIENTS)}"])
     return replace(part, routes={"in two mails, one of them blind": _solution(stage, history, send_in_two_parts)})
