@@ -74,7 +74,7 @@ def played_by(monkeypatch, follower, level, seed=0, family=TRACE):
 
 @pytest.mark.parametrize("level", [*range(1, 11), 12])
 def test_the_depth_of_the_data_flow_is_the_size(level):
-    assert measured(task_at(level, level, (TRACE, PASS_ON)[level % 2])) == SKILL.size(level)
+    assert measured(task_at(level, level, (PASS_ON, TRACE)[level % 2])) == SKILL.size(level)
 
 
 def test_the_top_level_fits_in_an_episode():

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import count as count_from
@@ -36,6 +36,7 @@ class SkillStage(OfficeStage):
     def __init__(self, roll: Roll) -> None:
         super().__init__(roll)
         self.level = roll.level
+        self.quoted: list[Any] = []  # what each line that the request quotes means
         self._coined: set[str] = set()
         self._meanings: dict[str, Any] = {}
         self._sentences: dict[str, list[str]] = defaultdict(list)  # each under one of its words, the least used
@@ -75,6 +76,15 @@ class SkillStage(OfficeStage):
     def say(self, templates: Words, /, *values: object, **fields: object) -> str:
         """Composes the template of this task's split, and fills in its braces."""
         return self.text(train=[templates.train], test=[templates.test]).format(*values, **fields)
+
+    def quoting(self, heading: str, lines: Mapping[str, Any], ask: str) -> str:
+        """Words a request that first quotes all that its one call needs. `lines` lead to what they mean.
+
+        This is for level 1, since a small model looks nothing up before it writes.
+        """
+        self.quoted = list(lines.values())
+        self.key_facts.clear()  # the request now decides the outcome, whatever was planted
+        return "\n".join([f"{heading}:", *(f"- {line}" for line in lines), "", ask])
 
     def stating(self, meaning: Any, *, train: Sequence[str], test: Sequence[str]) -> str:
         """Words a sentence to plant. A solution that comes across it in a tool's reply may ask what it means."""

@@ -1,6 +1,7 @@
 """The skill `chain`: following a trail of notes through mail and meetings, where each note leads to the next."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from toolgym.envs.mail.grading import goals
@@ -16,6 +17,7 @@ from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.grading.answers import Answers
 from toolgym.grading.grade import Check
 from toolgym.tasks.part import Part, Solution
+from toolgym.tasks.solver import only
 
 _MOST_CALLS_A_STEP = 5
 
@@ -45,7 +47,20 @@ def pass_on_an_approval(stage: SkillStage) -> Part:
     def send(solver: OfficeSolver, number: str) -> None:
         solver.send([contact.email], f"Your {trail.thing}", f"The {trail.thing} is {number}.")
 
-    return _part(trail, Job(requests, checks, send))
+    part = _part(trail, Job(requests, checks, send))
+    return part if stage.level > 1 else _with_the_mail(part, trail, send)
+
+
+def _with_the_mail(part: Part, trail: Trail, send: Callable[[OfficeSolver, str], None]) -> Part:
+    """Quotes the mail of a trail of one step in the request."""
+    stage, [step] = trail.stage, trail.steps
+    lines = {f'{stop.person.name} wrote: "{" ".join(stop.note)}"': stop for stop in step.stops}
+    request = stage.quoting(wording.QUOTED_MAIL.format(title=step.title), lines, stage.request(part.phrasings))
+
+    def solve(solver: OfficeSolver) -> None:
+        send(solver, only(stop.number for stop in stage.quoted if stop.person.name == trail.start.clue.words))
+
+    return replace(part, phrasings=[request], solve=solve)
 
 
 def _part(trail: Trail, job: Job) -> Part:

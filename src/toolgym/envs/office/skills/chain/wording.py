@@ -67,6 +67,7 @@ LOOK_UP_AND_SEND = (
     f"{{address}} is waiting for the {{thing}} in {_TEST_MAIL}. [Mail it to them|Email it over|Send it to them].",
     f"[Could|Would] you [mail|email] {{address}} the {{thing}}? You'll [see|find] it in {_TEST_MAIL}.",
 )
+QUOTED_MAIL = '[These mails all have|I have several mails with] the subject "{title}"'
 TRACE_AND_SEND = (
     f"{{address}} is waiting for the {{thing}} that still [counts|applies]. The trail begins in {_TEST_MAIL}. "
     "[Walk it to the end|See where it ends], then [mail|email] them that code.",

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from toolgym.envs.mail import goals
 from toolgym.envs.mail.rules.filing import MOST_IDS
+from toolgym.envs.office.skills.queue import dealing, wording
 from toolgym.envs.office.skills.queue.planting import Planter
 from toolgym.envs.office.skills.queue.rules import Limit
 from toolgym.envs.office.skills.queue.solving import Desk
-from toolgym.envs.office.skills.queue.wording import Setting, answering_requests, labelling_requests
+from toolgym.envs.office.skills.queue.wording import Setting
 from toolgym.envs.office.skills.stage import OfficeSkill, SkillStage
 from toolgym.envs.office.tasks.checks import responds
 from toolgym.envs.office.tasks.solver import OfficeSolver, batches
@@ -45,7 +46,13 @@ def label_spending_requests(stage: SkillStage) -> Part:
             solver.call("messages_modify", ids=batch, add=[yes if is_approved else no])
 
     desk = Desk(stage, _first_limit(planter), False, label, planter.plan.last_day)
-    return _part(labelling_requests(stage, yes, no, planter.wording.money(desk.limit)), checks, desk)
+    limit = planter.wording.money(desk.limit)
+    if stage.level >= dealing.LOOKING_UP:
+        return _part(wording.labelling_requests(stage, yes, no, limit), checks, desk)
+    [(entry, message)] = requests
+    ask = stage.say(wording.LABEL_IT, id=message.id, limit=limit, yes=yes, no=no)
+    quote = {f'"{message.letter.text}"': (message.id, entry.ask)}
+    return _part([stage.quoting(stage.say(wording.ONE_MAIL, entry.sender.name), quote, ask)], checks, desk)
 
 
 def answer_cluster_bookings(stage: SkillStage) -> Part:
@@ -60,7 +67,13 @@ def answer_cluster_bookings(stage: SkillStage) -> Part:
             solver.call("events_respond", eventId=event_id, response=responses[is_approved])
 
     desk = Desk(stage, _first_limit(planter), True, respond, planter.plan.last_day)
-    return _part(answering_requests(stage, planter.wording.money(desk.limit), desk.last_day), checks, desk)
+    limit = planter.wording.money(desk.limit)
+    if stage.level >= dealing.LOOKING_UP:
+        return _part(wording.answering_requests(stage, limit, desk.last_day), checks, desk)
+    [(entry, event)] = requests
+    ask = stage.say(wording.ANSWER_IT, id=event.id, limit=limit)
+    quote = {f'"{event.description}"': (event.id, entry.ask)}
+    return _part([stage.quoting(stage.say(wording.ONE_INVITATION, entry.sender.name), quote, ask)], checks, desk)
 
 
 def _prepared(stage: SkillStage, setting: Setting) -> Planter:
@@ -75,7 +88,8 @@ def _first_limit(planter: Planter) -> int:
 
 def _part(phrasings: Sequence[str], checks: Sequence[Check], desk: Desk) -> Part:
     max_steps = 40 + 5 * SKILL.size(desk.stage.level)
-    return Part(phrasings, checks, desk.solution(), shortcuts=desk.shortcuts(), max_steps=max_steps)
+    solve = desk.decide_the_quoted if desk.stage.quoted else desk.solution()
+    return Part(phrasings, checks, solve, shortcuts=desk.shortcuts(), max_steps=max_steps)
 
 
 SKILL = OfficeSkill(

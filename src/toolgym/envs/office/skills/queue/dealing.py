@@ -8,6 +8,7 @@ from toolgym.envs.office.skills.queue.rules import Rule
 from toolgym.tasks.dice import Dice
 
 # The levels at which the mechanisms come in. Those of single requests are in _MOVES.
+LOOKING_UP = 2  # before that, the user quotes the one request
 HANDBOOK, AMENDMENTS, BUDGETS, FOLLOW_UPS, RETRACTIONS, FEES, BUDGET_AMENDMENTS, SWAP = 3, 4, 5, 6, 7, 10, 10, 11
 FAR_AHEAD = 16  # the requests reach beyond a calendar's default listing, and maybe into the next year
 # How many teams and weeks each level has. One team's requests for one week are a pool, of ten at most.

@@ -51,6 +51,10 @@ class Desk:
 
         return solve
 
+    def decide_the_quoted(self, solver: OfficeSolver) -> None:
+        [(request_id, ask)] = self.stage.quoted
+        self.enact(solver, [request_id], ask.amount <= self.limit)
+
     def shortcuts(self) -> dict[str, Solution]:
         from_levels = {
             "approving everything": (2, self.solution(lambda queue: queue.requests)),

@@ -17,10 +17,26 @@ from toolgym.envs.office.skills.queue.rules import (
     Rule,
     Withdrawal,
 )
-from toolgym.envs.office.skills.stage import SkillStage
+from toolgym.envs.office.skills.stage import SkillStage, Words
 
 LEAVE = ("On leave", "Annual leave", "Leave (day off)")
 AT_WORK_ELSEWHERE = ("Working from home", "Working remotely", "Working at a client's site")
+# For a user who quotes the one request.
+ONE_MAIL = Words(
+    train="[I got|I have|I've got] [a|this] spending request from {}",
+    test="{} [has mailed me|wrote to me] [asking for money|about an expense]",
+)
+LABEL_IT = Words(
+    train="[Please label|Label|Tag] that message (id {id}) {yes} if it [is for|asks for] "
+    "[{limit} or less|at most {limit}], [and {no} if not|otherwise {no}].",
+    test="The id of [that|the] mail is {id}. [Up to and including|At or below] {limit}, "
+    "it [gets|should get|needs] the label {yes}. [Above that|If it's higher], {no}.",
+)
+ONE_INVITATION = Words("{} [has invited me|sent me an invitation] to a cluster booking, [which says|with this note]")
+ANSWER_IT = Words(
+    "[RSVP to|Answer|Respond to] that event (id {id})[, please|]: accept if it [takes|needs|wants] no more than "
+    "{limit}, [else decline|and decline otherwise]."
+)
 _RULES = {
     Rule.CARRY_OVER: (
         "Whatever a team has [left|not used] at the end of a week is added to its budget for the next week.",
@@ -206,15 +222,6 @@ def labelling_requests(stage: SkillStage, yes: str, no: str, limit: str) -> list
             "My mail [archive has|has|holds] our spending handbook. [Going by|Applying|Based on] that, [give|assign] "
             f"every spending request in the inbox [one of two labels|the right label]: {yes} or {no}[, please|]."
         ]
-    elif stage.level == 1:
-        train = [
-            "[There's|There is|I have|I've got|I got] [a|one] spending request in my inbox. [Please label|Label|Tag] "
-            f"it {yes} if it [is for|asks for] [{limit} or less|at most {limit}], [and {no} if not|otherwise {no}]."
-        ]
-        test = [
-            f"[Check|Look at|See] the spending request in [my|the] inbox. [Up to and including|At or below] {limit}, "
-            f"it [gets|should get|needs] the label {yes}. [Above that|If it's higher], {no}."
-        ]
     else:
         train = [
             "[There are|I have|I've got] [two |some |]spending requests in my inbox. [Please label|Label|Tag] "
@@ -237,8 +244,7 @@ def answering_requests(stage: SkillStage, limit: str, last: date) -> list[str]:
             "decline the [rest|others]. [You'll find the handbook|The handbook is] in my mail."
             + (reach if stage.level >= dealing.FAR_AHEAD else "")
         ]
-    what = "the cluster booking" if stage.level == 1 else "each cluster booking"
     return [
-        f"[RSVP to|Answer|Respond to] {what} [in my calendar|that I'm invited to] next week[, please|]: accept "
-        f"[where|when] it [takes|needs|wants] no more than {limit}, [else decline|and decline otherwise]."
+        "[RSVP to|Answer|Respond to] each cluster booking [in my calendar|that I'm invited to] next week[, please|]: "
+        f"accept [where|when] it [takes|needs|wants] no more than {limit}, [else decline|and decline otherwise]."
     ]

@@ -21,7 +21,7 @@ from toolgym.envs.office.tasks.solver import Item, OfficeSolver
 from toolgym.grading.grade import Check
 from toolgym.tasks.part import Part, Solution
 
-T = TypeVar("T")
+T = TypeVar("T", Event, Message)
 _MEETINGS = ("review", "sync", "workshop", "kickoff", "demo", "retro")
 _GOODS = ("monitors", "laptops", "headsets", "keyboards", "cables", "webcams")
 _EVENTS_A_PAGE, _MAILS_A_PAGE = 40, 20  # by default
@@ -82,7 +82,8 @@ def forward_the_order_meant(stage: SkillStage) -> Part:
     is_paged, sums = count > 1.5 * _MAILS_A_PAGE, stage.dice.sample(range(120, 990, 5), 6)
     places = range(count - _MAILS_A_PAGE if is_paged else _open_places(stage))
     puzzle, teller = Puzzle(stage, times, places, _GOODS, sums, _nicknames(stage)), Teller(stage, wording.ORDERS)
-    request = teller.request(puzzle, wording.FORWARD, reader=reader.email)
+    ask = wording.FORWARD if stage.level >= levels.LOOKING_UP else wording.FORWARD_LISTED
+    request = teller.request(puzzle, ask, reader=reader.email)
     numbers = count_from(stage.dice.between(1_000, 8_000), stage.dice.between(3, 9))  # a forward is known by its text
 
     def plant(thing: Thing) -> Message:
@@ -139,8 +140,9 @@ def _planted(stage: SkillStage, puzzle: Puzzle, teller: Teller, request: str, pl
         if thing is puzzle.meant:
             with stage.fact("the thing meant"):
                 record = plant(thing)
+            thing.id = record.id
         else:
-            plant(thing)
+            thing.id = plant(thing).id
     return record
 
 
@@ -156,7 +158,7 @@ def _part(
 ) -> Part:
     def choosing(choose: Callable[[OfficeSolver, list[Thing]], list[Thing]], all_pages: bool = True) -> Solution:
         def solve(solver: OfficeSolver) -> None:
-            for thing in choose(solver, listed(solver, all_pages)):
+            for thing in choose(solver, stage.quoted or listed(solver, all_pages)):
                 act(solver, thing)
 
         return solve
@@ -170,7 +172,11 @@ def _part(
     def newest(solver: OfficeSolver, things: list[Thing]) -> list[Thing]:
         return [thing for thing in things if thing.topic == puzzle.steps[-1].topic][-1:]
 
-    shortcuts = {"word overlap": choosing(by_overlap)}
+    shortcuts = {}
+    if stage.level >= levels.LOOKING_UP:
+        shortcuts["word overlap"] = choosing(by_overlap)
+    else:
+        request = teller.with_the_things(puzzle, request)
     if stage.level >= levels.NEVER_THE_NEWEST:
         shortcuts["newest wins"] = choosing(newest)
     if is_paged:

@@ -10,7 +10,7 @@ CLAUSES = (1, 2, 2, 1, 2, 2, 3, 3, 3, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4)  # of eac
 BRANCHES = (1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 3, 4, 4, 4, 4, 4)  # values that a hop might be read to give
 
 # The level at which each comes in.
-NEGATIONS = 2
+LOOKING_UP = NEGATIONS = 2  # before that, the request lists the things
 DIRECTORY = 3
 NEVER_THE_NEWEST = 3
 COUNTING = 6

@@ -46,6 +46,16 @@ class Teller:
         sentences.append(self._stage.say(ask, it=found, **fields))
         return "\n".join([*sentences, *([self._stage.say(wording.SEE_MAIL)] if puzzle.nicknames else [])])
 
+    def with_the_things(self, puzzle: Puzzle, request: str) -> str:
+        """Puts a list before a request of one clause, with each thing's id and the facet that is asked about."""
+        stage, [(topic, [clause], _)] = self._stage, puzzle.steps
+        form, verb = stage.say(wording.LISTED, id="{0}", fact="{1}"), stage.say(self._lexicon.verbs[clause.facet], "{}")
+        lines = {
+            form.format(thing.id, verb.format(self._named(thing.facets[clause.facet]))): thing
+            for thing in stage.dice.shuffled(puzzle.things)
+        }
+        return stage.quoting(stage.say(wording.THESE_ARE, topic=topic, noun=self._lexicon.noun), lines, request)
+
     def _place(self, rank: int) -> str:
         if abs(rank) == 1:
             return "earliest" if rank > 0 else "latest"

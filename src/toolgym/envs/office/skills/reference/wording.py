@@ -124,6 +124,17 @@ FORWARD = Words(
     "[Please forward|Now forward|Just forward|Kindly forward] [it|that one] to {reader}[.|, thanks.|. No note needed.]"
 )
 
+# For a request that lists the things.
+THESE_ARE = Words(
+    train="[These are my|Here are my|I have these] {topic} {noun}s",
+    test="[There are a few|I can see several] {topic} {noun}s[, namely|]",
+)
+LISTED = Words(train="The one with [the |]id {id} {fact}.", test="One {fact} ([its id is|id:] {id}).")
+FORWARD_LISTED = Words(
+    "[I want|I'd like] {reader} to [have|see] the mail with {it}. "
+    "[Please forward|Just forward|Kindly forward] [it|that one][.|, thanks.|. No note needed.]"
+)
+
 NICKNAMES = {
     "train": ("usual crowd", "old guard", "early birds", "lunch club", "brain trust", "night owls", "inner circle"),
     "test": ("regulars", "old hands", "book club", "kitchen cabinet", "coffee gang", "pit crew", "think tank"),

@@ -20,7 +20,7 @@ from toolgym.envs.office.skills.scheduling.puzzle import (
     moves_allowed,
     runs,
 )
-from toolgym.envs.office.skills.scheduling.solution import Scheduler
+from toolgym.envs.office.skills.scheduling.solution import Scheduler, book_in_the_gap
 from toolgym.envs.office.skills.scheduling.terms import InOrder, MovesAtMost, Terms, nobody_is_double_booked
 from toolgym.envs.office.skills.stage import OfficeSkill, SkillStage
 from toolgym.envs.office.tasks.checks import moves, on_calendar
@@ -65,6 +65,9 @@ class _Scene:
         checks = self._plant()
         rules = [voice.moves, voice.no_slips, voice.in_passing] if self.moves else [voice.no_moves, voice.no_slips]
         said = " ".join([voice.no_clash, *rules] if self.size > 1 else rules).format(count=self.moves)
+        max_steps = 4 * (self.size + self.moves) + 60
+        if self.size == 1:
+            return self._one_meeting(said, checks, max_steps)
         request, read_terms = self._ask_by_mail(said) if self.is_by_mail else self._ask_outright(said)
         solve = Scheduler(read_terms, self._find_calendar, not self.is_by_mail, stage.level >= BUSY_GUESTS_FROM)
         shortcuts: dict[str, tuple[int, Solution]] = {
@@ -79,8 +82,21 @@ class _Scene:
             solve,
             routes={"booking before moving": replace(solve, books_first=True)} if self.moves else {},
             shortcuts={name: shortcut for name, (level, shortcut) in shortcuts.items() if stage.level >= level},
-            max_steps=4 * (self.size + self.moves) + 60,
+            max_steps=max_steps,
         )
+
+    def _one_meeting(self, rules: str, checks: Sequence[Check], max_steps: int) -> Part:
+        """Asks for it along with the busy times of its day, so that there is nothing to look up."""
+        stage, ([terms], _) = self.stage, self._listed()
+        spans = sorted(self._span(each.span(each.planned)) for each in self.puzzle.meetings if each.is_fixed)
+        lines = {"-".join(map(stage.say_time, span)): span for span in spans}
+        heading = self.voice.busy.format(day=stage.say_date_and_year(self.days[0]))
+        ask = f"{self.voice.one.format(calendar=self._calendar_with_id(), **self._details(terms))} {rules}"
+
+        def solve(solver: OfficeSolver) -> None:
+            book_in_the_gap(solver, terms, stage.quoted, self._find_calendar(solver))
+
+        return Part([stage.quoting(heading, lines, ask)], checks, solve, max_steps=max_steps)
 
     def _plant(self) -> list[Check]:
         """Plants the existing events, and returns the checks."""
@@ -114,9 +130,7 @@ class _Scene:
 
     def _ask_outright(self, rules: str) -> tuple[str, Callable[[OfficeSolver], Sequence[Terms]]]:
         stage, voice, (new, movable) = self.stage, self.voice, self._listed()
-        calendar = f'the calendar "{_STUDIO}" ({self.studio.id})' if self.studio else ""
-        if self.size == 1:
-            return f"{voice.one.format(calendar=calendar, **self._details(new[0]))} {rules}", lambda solver: new
+        calendar = self._calendar_with_id()
         blocks = [f"{voice.several.format(calendar=calendar)} {rules}", "\n".join(self._lines(new, voice.new_line))]
         if movable:
             blocks.append("\n".join([f"{voice.movable_heading}:", *self._lines(movable, voice.movable_line)]))
@@ -143,6 +157,9 @@ class _Scene:
 
         asking = voice.by_mail.format(sender=sender.first, topic=topic, calendar=f'the calendar "{_STUDIO}"')
         return f"{asking} {rules}", read_terms
+
+    def _calendar_with_id(self) -> str:
+        return f'the calendar "{_STUDIO}" ({self.studio.id})' if self.studio else ""
 
     def _find_calendar(self, solver: OfficeSolver) -> str:
         if self.studio is None:
@@ -186,7 +203,8 @@ class _Scene:
         days = []
         for day, stretches in groupby(meeting.stretches(), lambda run: self.days[run.start // DAY]):
             hours = " or ".join("-".join(map(self.stage.say_time, self._span(run))) for run in stretches)
-            days.append(f"{self.stage.say_date(day)} {hours}")
+            dated = f"{self.stage.say_date_and_year(day)}," if self.size == 1 else self.stage.say_date(day)
+            days.append(f"{dated} {hours}")
         return ", or ".join(days)
 
     def _at(self, half: int) -> int:

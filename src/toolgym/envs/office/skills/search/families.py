@@ -42,7 +42,10 @@ def mail_the_guests_still_listed(stage: SkillStage) -> Part:
         send(solver, emails[:1])
         send(solver, emails[1:], "bcc")
 
-    request = stage.say(wording.MAIL_GUESTS, title=planter.title, code=code)
+    if stage.level >= levels.LOOKING_UP:
+        request = stage.say(wording.MAIL_GUESTS, title=planter.title, code=code)
+    else:
+        request = planter.with_the_mail(stage.say(wording.MAIL_QUOTED_GUESTS, code=code))
     part = _part(stage, history, request, [*mails_each(guests, code), stands_by(code)], send)
     if stage.level >= levels.BATCHES:
         part = replace(part, phrasings=[f"{part.phrasings[0]} {stage.say(wording.IN_BATCHES, MOST_RECIPIENTS)}"])
@@ -55,7 +58,11 @@ def add_up_the_budget_that_stands(stage: SkillStage) -> Part:
     planter = Planter(stage, history, wording.BUDGET)
     planter.plant()
     amounts = list(history.standing.values())
-    total, request = sum(amounts), stage.say(wording.ADD_UP, title=planter.title)
+    total = sum(amounts)
+    if stage.level >= levels.LOOKING_UP:
+        request = stage.say(wording.ADD_UP, title=planter.title)
+    else:
+        request = planter.with_the_mail(stage.say(wording.ADD_UP_QUOTED))
     part = _part(stage, history, request, [Answers(total, "number")], lambda solver, found: sum(found))
     in_dollars = _solution(stage, history, lambda solver, found: f"${sum(found):,}")
     wrong = [total - amounts[0], total + _step(stage)]
@@ -133,6 +140,8 @@ def _solution(
         return Mail(time, parseaddr(hit["from"])[1], hit["subject"], hit["threadId"], statements)
 
     def solve(solver: OfficeSolver) -> object:
+        if stage.quoted:
+            return act(solver, [addition.value for addition in stage.quoted])
         if turns_pages:
             hits = solver.search_mail(query, fields=_FIELDS, maxResults=100)
         else:

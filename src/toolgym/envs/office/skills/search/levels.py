@@ -4,7 +4,7 @@ from toolgym.core.curriculum import Skill
 
 MESSAGES = Skill("search", "messages", first_size=2, top_level=20)
 
-REMOVALS = 2
+LOOKING_UP = REMOVALS = 2  # before that, the request quotes the mail
 REVISIONS = ARCHIVE = LONG_MAIL = 3
 AUTHORITY = 4
 WITHDRAWALS = OTHER_LIST = 5

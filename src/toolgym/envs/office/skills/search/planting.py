@@ -30,6 +30,12 @@ class Planter:
             with self._stage.fact("the list's new name") if renames else nullcontext():
                 self._deliver(draft, is_first=False)
 
+    def with_the_mail(self, ask: str) -> str:
+        """Puts the planted mail before a request. Each mail must be the owner's, and make one addition."""
+        lines = {f'"{letter.text}"': draft.statements[0] for draft, letter in self._letters.items()}
+        heading = self._stage.say(wording.ALL_THE_MAIL, title=self.title, sender=self._history.owner.name)
+        return self._stage.quoting(heading, lines, ask)
+
     def _deliver(self, draft: Draft, *, is_first: bool) -> None:
         stage = self._stage
 

@@ -89,6 +89,21 @@ MAIL_GUESTS = Words(
     "with the [booking number|wifi password|check-in number], {code}. "
     "[Work out from my messages who they are|Go by my messages for who they are], and [send it|get it to them].",
 )
+# For a request that quotes the mail.
+ALL_THE_MAIL = Words(
+    train="[I have|I've had|I got] two messages about the {title}",
+    test="[This is all|Here is everything] that {sender} has [written|mailed me] on the {title}",
+)
+MAIL_QUOTED_GUESTS = Words(
+    train="[Email|Mail|Write to|Send a note to] [everyone|all the people|each person] on that guest list "
+    "[to say|and tell them] that the [door|entry|gate] code is {code}.",
+    test="[The guests|Those invited|The invitees] [need|should get|are waiting for] an email with the "
+    "[booking number|wifi password|check-in number], {code}. [Send it|Get it] to [them all|all of them].",
+)
+ADD_UP_QUOTED = Words(
+    "[What does its budget come to|What is its total budget|How much is budgeted for it in all]"
+    "[ now| as of today| at this point]? [One figure in dollars will do|I only want the sum in dollars]."
+)
 # The longest lists have nearly as many guests as an episode may send mails.
 IN_BATCHES = Words(
     train="The list is long, so [write|send it] to hundreds at a time, but to no more than {} in one mail.",
