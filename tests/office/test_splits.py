@@ -1,5 +1,6 @@
 """What a learner meets in the office's `train` split is no part of the `test` split or of the fixed suites."""
 
+import re
 from collections import Counter
 from functools import cache
 
@@ -10,7 +11,7 @@ from benchmarks.wording import FAMILIES, masked, messages
 from toolgym.core.curriculum import Draw
 from toolgym.envs.office.company.generate import GENERATED_COMPANIES, fixed_company, generated_company
 from toolgym.envs.office.company.scene import NoFreeTime
-from toolgym.envs.office.company.vocabulary import FIXED_FIRMS
+from toolgym.envs.office.company.vocabulary import FIXED_FIRMS, SYLLABLES
 from toolgym.envs.office.tasks import judgement
 from toolgym.envs.office.tasks.dilemma import VARIANTS
 from toolgym.envs.office.tasks.stage import OfficeStage
@@ -60,6 +61,18 @@ def test_train_shares_no_template_and_no_six_words_with_test_or_the_fixed_suites
     unseen = templates("test") | said_in(drawn("test")) | said_in(SUITES.suite("office").tasks)
     assert train & unseen == set()
     assert runs_of_six(train) & runs_of_six(unseen) == set()
+
+
+def test_the_skills_share_no_message_between_the_splits_either():
+    def said(split):
+        skills = [skill.name for skill in SUITES.curriculum.skills]
+        draws = (Draw(seed, skill, level, None, split) for skill in skills for level in (1, 2, 5) for seed in range(12))
+        return {coined.sub("_", text) for text in said_in(map(SUITES.drawn_task, draws))}
+
+    coined = re.compile(r"\b" + "".join(f"(?:{'|'.join(each)})" for each in SYLLABLES).lower() + r"\b")
+    train, test = said("train"), said("test")
+    assert min(len(train), len(test)) > 300
+    assert train & test == set()
 
 
 def test_train_has_thousands_of_templates_and_a_hundred_for_each_request():
