@@ -1,15 +1,19 @@
 """Choosing generated tasks: by `reset`, by id, and on the command line."""
 
+import gc
 import json
+import tracemalloc
 
 import pytest
 
 import toolgym
 from tests.support.processes import cli, cli_json, refusal, run_server
 from toolgym.core.curriculum import Draw
+from toolgym.core.session import Session
 from toolgym.integrations.levels import LevelSampler
 from toolgym.integrations.trl import environment_factory, rows
 from toolgym.loading.registry import load_environment
+from toolgym.server.openenv import is_slow
 from toolgym.tasks.proof import play
 
 SUITES = load_environment("office").suites
@@ -77,6 +81,21 @@ def test_a_server_and_trls_adapter_draw_as_a_local_client_does():
         assert started(env, seed=5, **options) == local
     [row] = rows([5], **options)
     assert environment_factory("office", max_completion_length=50_000)().reset(**row) == local[1]
+
+
+@pytest.mark.parametrize("skill", [skill.name for skill in CURRICULUM.skills])
+def test_a_server_weighs_a_high_level_at_no_less_than_it_holds_and_keeps_it_off_the_event_loop(skill):
+    session, options = Session(load_environment("office"), local=False), {"seed": 1, "skill": skill}
+    session.handle("reset", options)
+    assert not session.may_block()
+    tracemalloc.start()
+    session.handle("reset", options | {"level": 11})
+    gc.collect()
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert session.size() > held
+    assert session.may_block()
+    assert is_slow(session, "reset", options)
 
 
 def test_a_sampler_gives_a_group_one_task_and_climbs_as_trls_rollouts_pass():

@@ -24,7 +24,10 @@ from toolgym.server.sessions import Sessions
 from toolgym.tasks.dice import Dice
 
 PINNED = Path(__file__).with_name("surface.txt")
-MODULES = ("toolgym", "toolgym.authoring", "openenv_wrapper.client", "openenv_wrapper.data_models")
+MODULES = (
+    *("toolgym", "toolgym.authoring", "toolgym.integrations.chat", "toolgym.integrations.levels"),
+    *("openenv_wrapper.client", "openenv_wrapper.data_models"),
+)
 # Users never import these, but are handed them.
 RETURNED = (Actor, AsyncActor, AsyncClient, RemoteClient, State, Baseline, Dice, Document, Ending, Start, Step)
 # Members that core uses, and that the manual doesn't offer.

@@ -34,6 +34,7 @@ MAX_ARGUMENT_BYTES = 1 << 20
 MAX_STEP_BYTES = 64 << 20  # on a server: of the calls and results that an episode keeps, whoever made them
 BYTES_A_CHARACTER = 8  # what a caller's JSON can take once it is parsed
 _MANY_WRITES, _MANY_BYTES, _MANY_STEP_BYTES = 200, 256 << 10, 4 << 20
+_HEAVY_LEVEL = 10  # from here on, a listing or a grade covers hundreds of records
 _MOST_HISTORY_BYTES = 256 << 20  # on a server
 _BYTES_A_FACT = 1_000
 _BYTES_A_STEP = 4 << 10  # an empty step takes less, but each is work to grade and to record
@@ -126,6 +127,8 @@ class Episode:
 
     def is_heavy(self) -> bool:
         """Says whether the state began large, or has been made so."""
+        if self.task and self.task.level and self.task.level >= _HEAVY_LEVEL:
+            return True
         is_much_written = self.live.writes > _MANY_WRITES or self.live.bytes_written > _MANY_BYTES
         return is_much_written or self._step_bytes > _MANY_STEP_BYTES or self.environment.serving.is_large(self.state)
 

@@ -25,6 +25,7 @@ T = TypeVar("T")
 MAX_STEP_LIMIT = 1_000
 MAX_EXPORT_BYTES = 16 << 20  # as much as a server takes in
 _OWN_BYTES, _GENERATED_TASK_BYTES = 10_000, 400_000  # as measured in the calendar
+_LEVEL_BYTES_A_STEP = 4_000  # a task's world and checks grow with its level, and so does its limit on steps
 
 
 class ResetOptions(Struct, forbid_unknown_fields=True):
@@ -247,7 +248,8 @@ class Session:
     def _size_of_start(self, origin: Task | Start, world: object) -> int:
         """Counts nothing for the environment's own world and fixed tasks, which all sessions share."""
         if isinstance(origin, Task):
-            return 0 if self.environment.suites.is_built(origin.id) else _GENERATED_TASK_BYTES
+            grown = _LEVEL_BYTES_A_STEP * origin.max_steps if origin.level else 0
+            return 0 if self.environment.suites.is_built(origin.id) else _GENERATED_TASK_BYTES + grown
         if world is None or self._local or isinstance(world, Document):
             return 0
         return self.environment.serving.size_of(origin.state) + BYTES_A_CHARACTER * len(msgspec.json.encode(world))

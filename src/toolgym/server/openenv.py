@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import json
 
+from toolgym.core.curriculum import Draw
 from toolgym.core.protocol import MCPAction, StepResult
 from toolgym.core.session import Session, read_request
 from toolgym.errors import InvalidRequest
@@ -23,10 +24,9 @@ def answer(session: Session, kind: str, data: Any) -> Any:
 def is_slow(session: Session, kind: str, data: Any) -> bool:
     """Says whether a request needs a thread in any session: it loads, first builds, draws or exports a world."""
     if kind == "reset" and isinstance(data, dict):
-        task = data.get("task")
-        return data.get("world") is not None or (
-            isinstance(task, str) and not session.environment.suites.is_built(task)
-        )
+        task, suites = data.get("task"), session.environment.suites
+        is_drawn = suites.curriculum is not None and any(data.get(name) is not None for name in Draw._fields)
+        return is_drawn or data.get("world") is not None or (isinstance(task, str) and not suites.is_built(task))
     return kind in ("export", "view")
 
 
