@@ -42,6 +42,12 @@ def test_a_program_sees_what_it_saw_in_release_1(name):
     assert_unchanged(pinned(name), observed(name, **ELSEWHERE, **variables))
 
 
+@pytest.mark.parametrize("name", ["office", "office-seeds", "office-skills"])
+def test_a_program_sees_what_it_saw_of_the_office_in_release_2(name):
+    now = run_program([sys.executable, "-m", "tests.project.released_office", name], **ELSEWHERE)
+    assert_unchanged(table((PINS.with_name("pins-2") / f"{name}.txt").read_text()), table(now))
+
+
 def test_seeds_give_the_same_bytes_under_any_hash_seed_zone_and_date():
     variables = {"PYTHONHASHSEED": "2", "TZ": "Pacific/Auckland", "PYTHONTZPATH": "", "LC_ALL": "C"}
     now = observed("seeds", "--seeds", 150, "--date", "2041-07-04", **variables)
