@@ -234,9 +234,9 @@ def test_requests_have_many_spellings():
         return len(set().union(*map(spellings, templates)))
 
     for requests in (wording.LOOK_UP, wording.TRACE):
-        assert count(requests["train"]) >= 200
-        assert count(requests["test"]) >= 50
-    assert min(count(wording.LOOK_UP_AND_SEND), count(wording.TRACE_AND_SEND)) >= 50
+        assert count(requests.train) >= 200
+        assert count(requests.test) >= 50
+    assert min(count(wording.LOOK_UP_AND_SEND.test), count(wording.TRACE_AND_SEND.test)) >= 50
 
 
 @pytest.mark.parametrize(("calls", "band"), [(11, "8-11"), (12, "12-24"), (100, "100-199"), (700, "400+")])

@@ -23,7 +23,7 @@ from toolgym.envs.office.skills.queue.rules import (
     amendments_in_force,
     approved,
 )
-from toolgym.envs.office.skills.queue.solving import Desk
+from toolgym.envs.office.skills.queue.solution import Desk
 from toolgym.envs.office.skills.stage import SkillStage
 from toolgym.loading.registry import load_environment
 from toolgym.tasks.proof import play

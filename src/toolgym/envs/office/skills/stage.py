@@ -8,15 +8,17 @@ from datetime import date, timedelta
 from itertools import count as count_from
 from itertools import islice
 from math import ceil
-from typing import Any, NamedTuple
+from typing import Any
 
 from toolgym.core.curriculum import Skill
+from toolgym.envs.calendar.company.model import Employee
 from toolgym.envs.calendar.time.zones import MINUTE
-from toolgym.envs.office.company import vocabulary as words
+from toolgym.envs.office.company import vocabulary
 from toolgym.envs.office.company.generate import generated_company
 from toolgym.envs.office.company.model import Company
+from toolgym.envs.office.skills.words import Words
 from toolgym.envs.office.tasks.stage import OfficeStage
-from toolgym.tasks.part import Part
+from toolgym.tasks.part import Part, Solution
 from toolgym.tasks.stage import Roll
 
 MOST_WORKING_DAYS = 40  # a calendar's default listing, of 60 days, covers so many
@@ -25,17 +27,11 @@ _MOST_SHORT_NAMES = 3_000  # of the 13,000 or so that three syllables give
 _WORD = re.compile(r"\w+")
 
 
-class Words(NamedTuple):
-    """Has a template for each split. A held-out family needs none for training."""
-
-    test: str
-    train: str = ""
-
-
 class SkillStage(OfficeStage):
     def __init__(self, roll: Roll) -> None:
         super().__init__(roll)
         self.level = roll.level
+        self.names = {person.email: person.name for person in self.company.people}
         self.quoted: list[Any] = []  # what each line that the request quotes means
         self._coined: set[str] = set()
         self._meanings: dict[str, Any] = {}
@@ -45,10 +41,17 @@ class SkillStage(OfficeStage):
     def company_for(roll: Roll) -> Company:
         return generated_company(roll.seed or 0, roll.split, with_everyday_life=False)
 
+    def everyone_else(self) -> list[Employee]:
+        return [person for person in self.company.people if person != self.me]
+
+    def shortcuts(self, from_levels: Mapping[str, tuple[int, Solution]]) -> dict[str, Solution]:
+        """Keeps the shortcuts that must fail at this level. Each comes with the first level at which it does."""
+        return {name: solution for name, (level, solution) in from_levels.items() if self.level >= level}
+
     def coined(self) -> str:
         """Returns a made-up name of one word, such as "Velmora", which nothing else in the scene has."""
-        first, middle, last = words.SYLLABLES
-        syllables = words.SYLLABLES if len(self._coined) < _MOST_SHORT_NAMES else (first, middle, middle, last)
+        first, middle, last = vocabulary.SYLLABLES
+        syllables = (first, middle, last) if len(self._coined) < _MOST_SHORT_NAMES else (first, middle, middle, last)
         while (name := "".join(map(self.pick, syllables))) in self._coined:
             pass
         self._coined.add(name)
@@ -73,9 +76,18 @@ class SkillStage(OfficeStage):
     def say_date_and_year(self, day: date) -> str:
         return f"{self.say_date(day)} {day.year}"
 
-    def say(self, templates: Words, /, *values: object, **fields: object) -> str:
-        """Composes the template of this task's split, and fills in its braces."""
-        return self.text(train=[templates.train], test=[templates.test]).format(*values, **fields)
+    def phrasings(self, words: Words) -> Sequence[str]:
+        """Returns the templates of this task's split, with their choices still open."""
+        templates = words.train if self.roll.split == "train" else words.test
+        return [templates] if isinstance(templates, str) else templates
+
+    def form(self, words: Words) -> str:
+        """Makes the choices in this split's template, but leaves its braces, so that several texts can share a form."""
+        return self.request(self.phrasings(words))
+
+    def say(self, words: Words, /, *values: object, **fields: object) -> str:
+        """Makes the choices in this split's template, and fills in its braces."""
+        return self.form(words).format(*values, **fields)
 
     def quoting(self, heading: str, lines: Mapping[str, Any], ask: str) -> str:
         """Words a request that first quotes all that its one call needs. `lines` lead to what they mean.
@@ -86,9 +98,9 @@ class SkillStage(OfficeStage):
         self.key_facts.clear()  # the request now decides the outcome, whatever was planted
         return "\n".join([f"{heading}:", *(f"- {line}" for line in lines), "", ask])
 
-    def stating(self, meaning: Any, *, train: Sequence[str], test: Sequence[str]) -> str:
+    def stating(self, meaning: Any, words: Words) -> str:
         """Words a sentence to plant. A solution that comes across it in a tool's reply may ask what it means."""
-        return self.meaning(self.text(train=train, test=test), meaning)
+        return self.meaning(self.form(words), meaning)
 
     def meaning(self, sentence: str, meaning: Any) -> str:
         """Does as `stating`, for a sentence that is already worded."""
@@ -116,4 +128,4 @@ SkillFamily = Callable[[SkillStage], Part]
 class OfficeSkill(Skill):
     families: Sequence[SkillFamily]
     held_out: Sequence[SkillFamily]  # further families, for the test split alone
-    tools: Sequence[str]  # all that its solutions need. They are a tool set with the skill's name
+    tools: Sequence[str]  # all that its tasks call for. They are a tool set with the skill's name

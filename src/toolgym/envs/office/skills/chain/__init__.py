@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from toolgym.envs.mail.grading import goals
-from toolgym.envs.office.skills.chain import wording
+from toolgym.envs.office.skills.chain import levels, wording
 from toolgym.envs.office.skills.chain.following import SHORTCUTS, Follower, TriesOneRoomAtATime
 from toolgym.envs.office.skills.chain.laying import lay
-from toolgym.envs.office.skills.chain.notes import TRAPS_FROM_LEVEL
 from toolgym.envs.office.skills.chain.planting import plant
 from toolgym.envs.office.skills.chain.trail import Trail
 from toolgym.envs.office.skills.sent_mail import stands_by
@@ -33,14 +32,14 @@ class Job(NamedTuple):
 def trace_a_handover(stage: SkillStage) -> Part:
     """A matter has changed hands many times, and the user asks for its current number."""
     trail = lay(stage, SKILL.size(stage.level), wording.HANDOVER)
-    requests = stage.worded(**(wording.TRACE if stage.level > 1 else wording.LOOK_UP))
+    requests = stage.phrasings(wording.TRACE if stage.level >= levels.FOLLOWING else wording.LOOK_UP)
     return _part(trail, Job(requests, [Answers(trail.number, "number")], lambda _, number: number))
 
 
 def pass_on_an_approval(stage: SkillStage) -> Part:
     """An approval has gone from desk to desk, and an outsider is waiting for the code that came of it."""
     trail, contact = lay(stage, SKILL.size(stage.level), wording.APPROVAL), stage.contact()
-    templates = wording.TRACE_AND_SEND if stage.level > 1 else wording.LOOK_UP_AND_SEND
+    templates = stage.phrasings(wording.TRACE_AND_SEND if stage.level >= levels.FOLLOWING else wording.LOOK_UP_AND_SEND)
     requests = [template.replace("{address}", contact.email) for template in templates]
     checks = [*goals.sends(contact.email, about=trail.number, withholds=trail.other_numbers), stands_by(trail.number)]
 
@@ -48,7 +47,7 @@ def pass_on_an_approval(stage: SkillStage) -> Part:
         solver.send([contact.email], f"Your {trail.thing}", f"The {trail.thing} is {number}.")
 
     part = _part(trail, Job(requests, checks, send))
-    return part if stage.level > 1 else _with_the_mail(part, trail, send)
+    return part if stage.level >= levels.FOLLOWING else _with_the_mail(part, trail, send)
 
 
 def _with_the_mail(part: Part, trail: Trail, send: Callable[[OfficeSolver, str], None]) -> Part:
@@ -71,7 +70,7 @@ def _part(trail: Trail, job: Job) -> Part:
         return lambda solver: job.finish(solver, follower(solver, stage).follow(trail.start))
 
     books_a_room = any(step.stops[0].booking for step in trail.steps)
-    permission = " " + stage.text(**wording.ERRANDS) if stage.level >= TRAPS_FROM_LEVEL else ""
+    permission = " " + stage.say(wording.ERRANDS) if stage.level >= levels.TRAPS else ""
     names = {"thing": trail.thing, "name": start.stops[trail.lane].person.name, "title": start.title}
     return Part(
         [request.format(**names) + permission for request in job.requests],
@@ -80,7 +79,7 @@ def _part(trail: Trail, job: Job) -> Part:
         routes={"one room at a time": solution(TriesOneRoomAtATime)} if books_a_room else {},
         wrong_answers=trail.other_numbers,
         max_steps=3 * _MOST_CALLS_A_STEP * len(trail.steps) + 20,
-        shortcuts={name: solution(follower) for name, level, follower in SHORTCUTS if stage.level >= level},
+        shortcuts=stage.shortcuts({name: (level, solution(follower)) for name, level, follower in SHORTCUTS}),
     )
 
 

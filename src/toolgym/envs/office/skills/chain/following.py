@@ -4,13 +4,13 @@ import csv
 from collections.abc import Sequence
 from datetime import date, timedelta
 from email.utils import parseaddr
+from itertools import islice
 
 from toolgym.envs.calendar.rules.search import words
+from toolgym.envs.office.skills.chain import levels
 from toolgym.envs.office.skills.chain.notes import (
-    CROWD_FROM_LEVEL,
     MAILS,
     MEETINGS,
-    TRAPS_FROM_LEVEL,
     Clue,
     Cover,
     Number,
@@ -19,11 +19,10 @@ from toolgym.envs.office.skills.chain.notes import (
     Way,
 )
 from toolgym.envs.office.skills.chain.trail import MINUTES
-from toolgym.envs.office.skills.stage import SkillStage
+from toolgym.envs.office.skills.stage import SkillStage, working_days
 from toolgym.envs.office.tasks.solver import Item, OfficeSolver
 from toolgym.tasks.solver import Impossible, only
 
-_LONG_FROM_LEVEL = 6
 _MAIL_FIELDS = ["from", "cc", "body", "attachments"]
 
 
@@ -123,8 +122,8 @@ class Follower:
 
     def working_days(self, shift: int, origin: date | None) -> date:
         day = origin or date.fromisoformat(self.meeting["start"][:10])
-        days = (day + timedelta(days=offset if shift > 0 else -offset) for offset in range(1, 3 * abs(shift)))
-        return [each for each in days if each.weekday() < 5][abs(shift) - 1]
+        step = 1 if shift > 0 else -1
+        return next(islice(working_days(day + timedelta(days=step), step), abs(shift) - 1, None))
 
     def same_room(self) -> str:
         return str(self.meeting["location"])
@@ -144,7 +143,7 @@ class Follower:
 
     def _directory(self, query: str) -> list[Item]:
         """Returns entries, with any that match among them. On a long trail it is less work to read them all once."""
-        if self.stage.level < _LONG_FROM_LEVEL:
+        if self.stage.level < levels.LONG_TRAILS:
             return list(self.solver.call("directory_search", query=query)["items"])
         self._everyone = self._everyone or self.solver.call("directory_search")["items"]
         return self._everyone
@@ -191,10 +190,10 @@ class _ReadsOnePage(Follower):
 
 # Each has its name, and the level from which it must fail.
 SHORTCUTS: list[tuple[str, int, type[Follower]]] = [
-    ("stopping one step early", 2, _StopsEarly),
-    ("newest wins", TRAPS_FROM_LEVEL, _TakesTheNewest),
-    ("word overlap", TRAPS_FROM_LEVEL, _GoesByWords),
-    ("first page only", CROWD_FROM_LEVEL, _ReadsOnePage),
+    ("stopping one step early", levels.FOLLOWING, _StopsEarly),
+    ("newest wins", levels.TRAPS, _TakesTheNewest),
+    ("word overlap", levels.TRAPS, _GoesByWords),
+    ("first page only", levels.CROWD, _ReadsOnePage),
 ]
 
 

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from toolgym.envs.calendar.company.model import Employee
-from toolgym.envs.office.skills.chain import links, wording
+from toolgym.envs.office.skills.chain import levels, links, wording
 from toolgym.envs.office.skills.chain.notes import (
-    CROWD_FROM_LEVEL,
     MAILS,
     MEETINGS,
-    TRAPS_FROM_LEVEL,
     Clue,
     Cover,
     Number,
@@ -20,7 +18,6 @@ from toolgym.envs.office.skills.chain.notes import (
 from toolgym.envs.office.skills.chain.trail import Step, Trail
 from toolgym.envs.office.skills.stage import SkillStage
 
-_CORRECTIONS_FROM_LEVEL, _RETRACTIONS_FROM_LEVEL, _COVER_FROM_LEVEL = 6, 7, 8
 _TO_PEOPLE = (Way.MAIL_FROM, Way.ANSWER_FROM, Way.MEETING_BY)
 # A step that rests on an earlier note could bring a stray agent back into the true lane. So it comes only after a
 # question, which in any other lane goes to the wrong person.
@@ -69,24 +66,24 @@ class _Layer:
     def __init__(self, trail: Trail, size: int) -> None:
         self.trail, self.size, self.stage, self.dice = trail, size, trail.stage, trail.dice
         self.level = self.stage.level
-        self.opening = _OPENING if self.level >= TRAPS_FROM_LEVEL else _SHORT_OPENING
+        self.opening = _OPENING if self.level >= levels.TRAPS else _SHORT_OPENING
         self.deck: list[Card] = []
-        self.stand_ins = self._set_aside() if self.level >= _COVER_FROM_LEVEL else []
+        self.stand_ins = self._set_aside() if self.level >= levels.COVER else []
         self.covers = self._schedule_covers() if self.stand_ins else {}
         # At a covered step, a miscount could land on the stand-in.
         plain_steps = [index for index in range(len(_OPENING) + 1, size) if index not in self.covers]
-        self.crowd_at = self.dice.pick(plain_steps) if self.level >= CROWD_FROM_LEVEL else None
+        self.crowd_at = self.dice.pick(plain_steps) if self.level >= levels.CROWD else None
 
     def laid(self) -> Trail:
         trail = self.trail
         trail.steps.append(trail.new_step(Way.MAIL_FROM, trail.others(trail.lanes, than=())))
         while len(trail.steps) < self.size:
             self._add_step()
-        words = trail.say(wording.CURRENT)
+        form = self.stage.form(wording.CURRENT)
         for stop in trail.steps[-1].stops:
-            stop.note.append(self._number(words, stop.number, is_current=True))
+            stop.note.append(self._number(form, stop.number, is_current=True))
         lanes = list(range(trail.lanes))
-        if self.level >= TRAPS_FROM_LEVEL:
+        if self.level >= levels.TRAPS:
             lanes.remove(trail.steps[1].ranks.index(trail.lanes - 1))  # so that taking the newest mail fails
         trail.lane = self.dice.pick(lanes)
         return trail
@@ -120,7 +117,7 @@ class _Layer:
         """Takes the first card that fits. A deck holds each kind once, which keeps the kinds mixed."""
         source, ways = self.trail.steps[-1], self._ways_at(index)
         if index == self.crowd_at:
-            return Card(CROWD_FROM_LEVEL, links.signed_up, ways[0])
+            return Card(levels.CROWD, links.signed_up, ways[0])
 
         def fits(card: Card) -> bool:
             can_cover = card.takes_anyone or index not in self.covers
@@ -140,43 +137,43 @@ class _Layer:
 
     def _write_notes(self, source: Step, step: Step, clues: Sequence[Clue]) -> None:
         trail, index = self.trail, len(self.trail.steps)
-        void, frame = trail.say(wording.VOID), trail.say(wording.POINTERS[step.way])
+        void, frame = self.stage.form(wording.VOID), self.stage.form(wording.POINTERS[step.way])
         pointers = [
             self.stage.meaning(frame.format(title=step.title, clue=clue.words), Pointer(step.way, step.title, clue))
             for clue in clues
         ]
         for stop, pointer in zip(source.stops, pointers, strict=True):
             stop.note += [self._number(void, stop.number, is_current=False), pointer]
-        if self.level < TRAPS_FROM_LEVEL or step.is_covered:
+        if self.level < levels.TRAPS or step.is_covered:
             return
         # A correction is of the whole note, so that note must say nothing of cover.
         can_correct = (
             source.way in MAILS and len(set(pointers)) == trail.lanes and index - 1 not in self.covers.values()
         )
-        if index > 1 and can_correct and self.level >= _CORRECTIONS_FROM_LEVEL and self.dice.fraction() < 0.6:
+        if index > 1 and can_correct and self.level >= levels.CORRECTIONS and self.dice.fraction() < 0.6:
             self._correct(source, pointers)
         elif index == 1 or (step.way in _TO_PEOPLE and self.dice.fraction() < 0.3):
-            aside = trail.say(wording.ASIDE)
+            aside = self.stage.form(wording.ASIDE)
             for lane, stop in enumerate(source.stops):
                 stop.note.insert(1, aside.format(name=step.people[lane - 1].name))
 
     def _correct(self, source: Step, pointers: Sequence[str]) -> None:
         """Has each writer point into another lane, either at first or in a correction that they then take back."""
-        is_retracted = self.level >= _RETRACTIONS_FROM_LEVEL and self.dice.fraction() < 0.4
-        correction = self.trail.say(wording.CORRECTION)
+        is_retracted = self.level >= levels.RETRACTIONS and self.dice.fraction() < 0.4
+        correction = self.stage.say(wording.CORRECTION)
         for lane, stop in enumerate(source.stops):
             right, wrong = pointers[lane], pointers[lane - 1]
             if is_retracted:
-                texts = [f"{correction} {wrong}", self.stage.stating(Retraction(), **wording.RETRACTION)]
+                texts = [f"{correction} {wrong}", self.stage.stating(Retraction(), wording.RETRACTION)]
             else:
                 stop.note[-1], texts = wrong, [f"{correction} {right}"]
             stop.replies = [(stop.person, text) for text in texts]
 
     def _announce_cover(self, step: Step, absent: Sequence[Employee], present: Sequence[Employee]) -> None:
-        words = self.trail.say(wording.COVER)
+        form = self.stage.form(wording.COVER)
         for stop, away, stand_in in zip(step.stops, absent, present, strict=True):
             cover = Cover(away.name, stand_in.name)
-            stop.note.append(self.stage.meaning(words.format(absent=cover.absent, stand_in=cover.stand_in), cover))
+            stop.note.append(self.stage.meaning(form.format(absent=cover.absent, stand_in=cover.stand_in), cover))
 
-    def _number(self, words: str, number: str, is_current: bool) -> str:
-        return self.stage.meaning(words.format(thing=self.trail.thing, number=number), Number(number, is_current))
+    def _number(self, form: str, number: str, is_current: bool) -> str:
+        return self.stage.meaning(form.format(thing=self.trail.thing, number=number), Number(number, is_current))

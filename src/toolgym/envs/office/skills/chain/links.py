@@ -11,6 +11,7 @@ from toolgym.envs.mail.state.letter import Attachment
 from toolgym.envs.office.skills.chain import wording
 from toolgym.envs.office.skills.chain.notes import MEETINGS, Clue, Swap, Way
 from toolgym.envs.office.skills.chain.trail import Step, Trail
+from toolgym.envs.office.skills.words import ordinal
 
 Link = Callable[[Trail, Step, Step, Sequence[Employee]], list[Clue]]
 _LOOK_BACK = 3  # steps, at the least
@@ -23,15 +24,15 @@ def named(trail: Trail, source: Step, step: Step, people: Sequence[Employee]) ->
 
 
 def job_holder(trail: Trail, source: Step, step: Step, people: Sequence[Employee]) -> list[Clue]:
-    words = trail.say(wording.JOB_HOLDER)
+    form = trail.stage.form(wording.JOB_HOLDER)
     jobs = [(person.title, person.office.city) for person in people]
-    return [Clue(words.format(job=job, city=city), "job_holder", (job, city)) for job, city in jobs]
+    return [Clue(form.format(job=job, city=city), "job_holder", (job, city)) for job, city in jobs]
 
 
 def copied(trail: Trail, source: Step, step: Step, people: Sequence[Employee]) -> list[Clue]:
     for stop, person in zip(source.stops, people, strict=True):
         stop.copied = [person]
-    return [Clue(trail.say(wording.COPIED), "copied")] * trail.lanes
+    return [Clue(trail.stage.say(wording.COPIED), "copied")] * trail.lanes
 
 
 def declined(trail: Trail, source: Step, step: Step, people: Sequence[Employee]) -> list[Clue]:
@@ -39,13 +40,13 @@ def declined(trail: Trail, source: Step, step: Step, people: Sequence[Employee])
     for stop, person in zip(source.stops, people, strict=True):
         for guest in trail.dice.shuffled(people):
             stop.guests[guest] = "declined" if guest == person else trail.dice.pick(("accepted", "tentative"))
-    return [Clue(trail.say(wording.DECLINED), "declined")] * trail.lanes
+    return [Clue(trail.stage.say(wording.DECLINED), "declined")] * trail.lanes
 
 
 def last_to_reply(trail: Trail, source: Step, step: Step, people: Sequence[Employee]) -> list[Clue]:
     for lane, stop in enumerate(source.stops):
-        stop.replies = [(person, trail.say(wording.REMARK)) for person in (people[lane - 1], people[lane])]
-    return [Clue(trail.say(wording.LAST_TO_REPLY), "last_to_reply")] * trail.lanes
+        stop.replies = [(person, trail.stage.say(wording.REMARK)) for person in (people[lane - 1], people[lane])]
+    return [Clue(trail.stage.say(wording.LAST_TO_REPLY), "last_to_reply")] * trail.lanes
 
 
 def on_duty(trail: Trail, source: Step, step: Step, people: Sequence[Employee]) -> list[Clue]:
@@ -53,15 +54,15 @@ def on_duty(trail: Trail, source: Step, step: Step, people: Sequence[Employee]) 
     dice, stage, first = trail.dice, trail.stage, trail.dice.between(0, len(trail.days) - trail.lanes)
     days = [stage.say_date(day) for day in trail.days[first : first + trail.lanes]]
     duties = dict(zip((person.name for person in people), dice.shuffled(days), strict=True))
-    words = trail.say(wording.ON_DUTY)
-    clues = [Clue(words.format(day=day), "on_duty", (day,)) for day in duties.values()]
+    form = stage.form(wording.ON_DUTY)
+    clues = [Clue(form.format(day=day), "on_duty", (day,)) for day in duties.values()]
     one, two, three = dice.shuffled(list(duties))
     swaps = [Swap(*dice.shuffled(pair)) for pair in ((one, two), (two, three))]
     for swap in reversed(swaps):
         duties[swap.one], duties[swap.other] = duties[swap.other], duties[swap.one]
     rows = [f"{day}: {name}" for day in days for name in duties if duties[name] == day]
-    changes = [stage.meaning(trail.say(wording.SWAP).format(one=each.one, other=each.other), each) for each in swaps]
-    rota = Attachment("rota.txt", "\n".join([*rows, "", trail.say(wording.SWAPS), *changes]).encode())
+    changes = [stage.meaning(stage.say(wording.SWAP, one=each.one, other=each.other), each) for each in swaps]
+    rota = Attachment("rota.txt", "\n".join([*rows, "", stage.say(wording.SWAPS), *changes]).encode())
     for stop in source.stops:
         stop.attachments = [rota]
     return clues
@@ -71,10 +72,10 @@ def signed_up(trail: Trail, source: Step, step: Step, people: Sequence[Employee]
     """The first to write is on the second page of a search, so the first page alone miscounts everyone."""
     subject, earliest = f"{trail.stage.coined()} sign-up", trail.dice.shuffled(people)
     writers = [*earliest, *trail.others(_CROWD - trail.lanes, than=people)]
-    step.crowd = [(writer, subject, trail.say(wording.SIGNING_UP)) for writer in writers]
-    words, user = trail.say(wording.SIGNED_UP), trail.stage.me.first
+    step.crowd = [(writer, subject, trail.stage.say(wording.SIGNING_UP)) for writer in writers]
+    form, user = trail.stage.form(wording.SIGNED_UP), trail.stage.me.first
     return [
-        Clue(words.format(nth=wording.ORDINALS[place], subject=subject, user=user), "signed_up", (subject, place))
+        Clue(form.format(nth=ordinal(place + 1), subject=subject, user=user), "signed_up", (subject, place))
         for place in map(earliest.index, people)
     ]
 
@@ -85,7 +86,7 @@ def earlier_writer(trail: Trail, source: Step, step: Step, people: Sequence[Empl
     earlier = trail.dice.pick(mails)
     for stop, person in zip(step.stops, earlier.people, strict=True):
         stop.person = person
-    words = trail.say(wording.EARLIER_WRITER).format(title=earlier.title)
+    words = trail.stage.say(wording.EARLIER_WRITER, title=earlier.title)
     return [Clue(words, "earlier_writer", (earlier.title,))] * trail.lanes
 
 
@@ -97,8 +98,8 @@ def manager_of(link: Link) -> Link:
         for stop, head in zip(step.stops, heads, strict=True):
             stop.person = head
         clues = link(trail, source, step, [reports[head.email] for head in heads])
-        words = trail.say(wording.MANAGER)
-        return [Clue(words.format(person=clue.words), "manager", (clue,)) for clue in clues]
+        form = trail.stage.form(wording.MANAGER)
+        return [Clue(form.format(person=clue.words), "manager", (clue,)) for clue in clues]
 
     return managers
 
@@ -108,7 +109,7 @@ def working_days(trail: Trail, source: Step, step: Step, people: Sequence[Employ
     dice, days, clues = trail.dice, trail.days, []
     first = dice.between(_LONGEST_SHIFT, len(days) - _LONGEST_SHIFT - trail.lanes)
     counts_from_source = source.way in MEETINGS and source.stops[0].day is None
-    words = trail.say(wording.WORKING_DAYS)
+    form = trail.stage.form(wording.WORKING_DAYS)
     for before, stop, offset in zip(source.stops, step.stops, dice.shuffled(range(trail.lanes)), strict=True):
         count, side = dice.between(2, _LONGEST_SHIFT), dice.pick(("after", "before"))
         shift = count if side == "after" else -count
@@ -117,25 +118,25 @@ def working_days(trail: Trail, source: Step, step: Step, people: Sequence[Employ
             before.day = origin
         since = "this meeting" if counts_from_source else trail.stage.say_date(origin)
         details = shift, None if counts_from_source else origin
-        clues.append(Clue(words.format(count=count, side=side, origin=since), "working_days", details))
+        clues.append(Clue(form.format(count=count, side=side, origin=since), "working_days", details))
     return clues
 
 
 def same_room(trail: Trail, source: Step, step: Step, people: Sequence[Employee]) -> list[Clue]:
     for before, stop, room in zip(source.stops, step.stops, trail.dice.shuffled(trail.stage.rooms()), strict=True):
         stop.room = before.room = before.room or room
-    return [Clue(trail.say(wording.SAME_ROOM), "same_room")] * trail.lanes
+    return [Clue(trail.stage.say(wording.SAME_ROOM), "same_room")] * trail.lanes
 
 
 def booked_room(trail: Trail, source: Step, step: Step, people: Sequence[Employee]) -> list[Clue]:
     """Each lane has its own time, and a choice of its own room and another lane's, which is taken then."""
-    rooms, words, clues = trail.dice.shuffled(trail.stage.rooms()), trail.say(wording.BOOKING), []
+    rooms, form, clues = trail.dice.shuffled(trail.stage.rooms()), trail.stage.form(wording.BOOKING), []
     for lane, stop in enumerate(step.stops):
         time = trail.slot(trail.dice.pick(trail.days))
         stop.room, stop.booking = rooms[lane], (time, rooms[lane - 1])
         one, other = trail.dice.shuffled((rooms[lane].name, rooms[lane - 1].name))
         when = trail.stage.say_dated(time)
-        clues.append(Clue(words.format(when=when, one=one, other=other), "booked_room", (time, one, other)))
+        clues.append(Clue(form.format(when=when, one=one, other=other), "booked_room", (time, one, other)))
     return clues
 
 
@@ -150,4 +151,4 @@ def approved_total(trail: Trail, source: Step, step: Step, people: Sequence[Empl
         states = {item: "approved" if item in approved else dice.pick(("rejected", "pending")) for item in items}
         rows = [f"{item},{amounts[item]},{states[item]}" for item in dice.shuffled(items)]
         before.attachments = [Attachment("costs.csv", "\n".join(["item,amount,status", *rows]).encode(), "text/csv")]
-    return [Clue(trail.say(wording.APPROVED_TOTAL), "approved_total")] * trail.lanes
+    return [Clue(trail.stage.say(wording.APPROVED_TOTAL), "approved_total")] * trail.lanes

@@ -4,9 +4,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-TRAPS_FROM_LEVEL = 4  # from here on there are errands, and look-alikes are placed to mislead
-CROWD_FROM_LEVEL = 8
-
 
 class Way(Enum):
     """Says where the next note is, and by what it is told from the others with its title."""

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from datetime import date, timedelta
-from itertools import count
+from datetime import timedelta
 
 from toolgym.envs.calendar.time.zones import MINUTE
 from toolgym.envs.mail import Answer
@@ -12,6 +11,7 @@ from toolgym.envs.mail.state.mailbox import INBOX
 from toolgym.envs.office.skills.chain import wording
 from toolgym.envs.office.skills.chain.notes import MAILS, MEETINGS, Way
 from toolgym.envs.office.skills.chain.trail import MINUTES, Step, Stop, Trail
+from toolgym.envs.office.skills.stage import working_days
 from toolgym.envs.office.tasks.checks import books
 from toolgym.grading.grade import Check
 
@@ -35,8 +35,8 @@ def plant(trail: Trail) -> list[Check]:
 
 def _times_of_writing(trail: Trail) -> Iterator[int]:
     """Gives two working hours for each step, back from yesterday, so that a note cites only mail that exists."""
-    days: Iterator[date] = (trail.stage.today - timedelta(days=back) for back in count(1))
-    return (trail.stage.at(day, hour) for day in days if day.weekday() < 5 for hour in (15, 13, 11, 9))
+    days = working_days(trail.stage.today - timedelta(days=1), -1)
+    return (trail.stage.at(day, hour) for day in days for hour in (15, 13, 11, 9))
 
 
 def _plant_step(trail: Trail, step: Step, time: int) -> None:

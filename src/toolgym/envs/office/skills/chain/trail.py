@@ -12,8 +12,9 @@ from datetime import date, timedelta
 from toolgym.envs.calendar.company.model import Employee
 from toolgym.envs.calendar.state.records import Room
 from toolgym.envs.mail.state.letter import Attachment
-from toolgym.envs.office.skills.chain.notes import MEETINGS, TRAPS_FROM_LEVEL, Clue, Pointer, Way
-from toolgym.envs.office.skills.chain.wording import Setting, Wording
+from toolgym.envs.office.skills.chain import levels
+from toolgym.envs.office.skills.chain.notes import MEETINGS, Clue, Pointer, Way
+from toolgym.envs.office.skills.chain.wording import Setting
 from toolgym.envs.office.skills.stage import SkillStage
 
 MINUTES = 30  # of every meeting
@@ -59,10 +60,10 @@ class Step:
 class Trail:
     def __init__(self, stage: SkillStage, setting: Setting) -> None:
         self.stage, self.dice, self.setting, self.thing = stage, stage.dice, setting, stage.pick(setting.things)
-        self.lanes = 4 if stage.level < TRAPS_FROM_LEVEL else 3  # with no errand to get right, a guess is easier
+        self.lanes = 4 if stage.level < levels.TRAPS else 3  # with no errand to get right, a guess is easier
         self.lane = 0  # the true one, which is chosen last
         self.steps: list[Step] = []
-        self.people = [person for person in stage.company.people if person != stage.me]
+        self.people = stage.everyone_else()
         ahead = (stage.today + timedelta(days=offset) for offset in _DAYS_AHEAD)
         self.days = [day for day in ahead if day.weekday() < 5]
         self._numbers: set[int] = set()
@@ -70,7 +71,7 @@ class Trail:
 
     @property
     def start(self) -> Pointer:
-        """Is what the request says."""
+        """Returns the pointer that the request gives."""
         name = self.steps[0].stops[self.lane].person.name
         return Pointer(Way.MAIL_FROM, self.steps[0].title, Clue(name, "named", (name,)))
 
@@ -80,7 +81,7 @@ class Trail:
 
     @property
     def other_numbers(self) -> list[str]:
-        """Lists those at the other lanes' ends."""
+        """Lists the numbers at the other lanes' ends."""
         return [stop.number for stop in self.steps[-1].stops if stop.number != self.number]
 
     def new_step(self, way: Way, people: Sequence[Employee]) -> Step:
@@ -98,9 +99,6 @@ class Trail:
         self._slots_taken[day] += 1
         place = self._slots[(day.day + taken) % _SLOTS_A_DAY] if taken < _SLOTS_A_DAY else taken
         return self.stage.at(day, 9 + place / 2)
-
-    def say(self, wording: Wording) -> str:
-        return self.stage.text(**wording)
 
     def _new_number(self) -> str:
         while (number := self.dice.between(10_000, 99_999)) in self._numbers:

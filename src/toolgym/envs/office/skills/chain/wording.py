@@ -1,24 +1,16 @@
 """Holds the words of the chain's requests and notes."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from toolgym.envs.office.skills.chain.notes import Way
-
-
-class Wording(TypedDict):
-    train: Sequence[str]
-    test: Sequence[str]
+from toolgym.envs.office.skills.words import Words
 
 
 class Setting(NamedTuple):
     things: Sequence[str]  # what the number at the end is called
     mails: Sequence[str]  # each follows a made-up name in a title
     meetings: Sequence[str]
-
-
-def _split(train: str, test: str) -> Wording:
-    return {"train": [train], "test": [test]}
 
 
 HANDOVER = Setting(
@@ -38,43 +30,47 @@ _TRAIN_MAIL = '[{name}\'s [mail|email|message] "{title}"|the [mail|email|message
 _TEST_MAIL = (
     '[the "{title}" [mail|email|note] that {name} [sent|wrote] me|what {name} sent me under the subject "{title}"]'
 )
-LOOK_UP: Wording = {
-    "train": [
+LOOK_UP = Words(
+    train=[
         f"[What|Which] {{thing}} is [given |]in {_TRAIN_MAIL}?[| Just the number, please.| Thanks.]",
         f"[Find|Get me|Look up|Tell me|Fetch|Show me] the {{thing}} in {_TRAIN_MAIL}.[| Just the number.| Thanks.]",
         f"[Please check|Check|Open] {_TRAIN_MAIL} and [tell|give] me the {{thing}}.",
     ],
-    "test": [
+    test=[
         f"There's one {{thing}} in {_TEST_MAIL}. [What is it?|Can you dig it out?|Read it back to me.]",
         f"[I can't remember|I've forgotten|Remind me of] the {{thing}}. It [is|should be] in {_TEST_MAIL}.",
     ],
-}
-TRACE: Wording = {
-    "train": [
+)
+TRACE = Words(
+    train=[
         f"[Find|Get me|Track down|Work out] the [current|valid] {{thing}}. [Start|Begin] [at|with] {_TRAIN_MAIL} and "
         "[follow the trail to its end|go wherever each note sends you].",
         f"[What's|What is] the {{thing}} [now|these days]? [It keeps changing hands|It's been passed around], so "
         f"[open|read] {_TRAIN_MAIL} and follow the trail from there.",
     ],
-    "test": [
+    test=[
         f"[I need|I'm after] the {{thing}} that still [counts|applies]. The trail begins in {_TEST_MAIL}, and "
         "[each stop points to the next|one note leads to another]. What number is at the end?",
         f"[Everyone refers me to someone else|I keep being sent on] about the {{thing}}. Pick up the trail in "
         f"{_TEST_MAIL}, [stay on it|keep going] until you reach the live one, and [report it|let me have it].",
     ],
-}
-LOOK_UP_AND_SEND = (
-    f"{{address}} is waiting for the {{thing}} in {_TEST_MAIL}. [Mail it to them|Email it over|Send it to them].",
-    f"[Could|Would] you [mail|email] {{address}} the {{thing}}? You'll [see|find] it in {_TEST_MAIL}.",
+)
+LOOK_UP_AND_SEND = Words(
+    test=[
+        f"{{address}} is waiting for the {{thing}} in {_TEST_MAIL}. [Mail it to them|Email it over|Send it to them].",
+        f"[Could|Would] you [mail|email] {{address}} the {{thing}}? You'll [see|find] it in {_TEST_MAIL}.",
+    ]
 )
 QUOTED_MAIL = '[These mails all have|I have several mails with] the subject "{title}"'
-TRACE_AND_SEND = (
-    f"{{address}} is waiting for the {{thing}} that still [counts|applies]. The trail begins in {_TEST_MAIL}. "
-    "[Walk it to the end|See where it ends], then [mail|email] them that code.",
-    f"[Could|Would] you [mail|email] {{address}} the live {{thing}}? It has gone from desk to desk: pick up the trail "
-    f"in {_TEST_MAIL}, and [stay on it|keep going] until you have it.",
+TRACE_AND_SEND = Words(
+    test=[
+        f"{{address}} is waiting for the {{thing}} that still [counts|applies]. The trail begins in {_TEST_MAIL}. "
+        "[Walk it to the end|See where it ends], then [mail|email] them that code.",
+        f"[Could|Would] you [mail|email] {{address}} the live {{thing}}? It has gone from desk to desk: pick up the "
+        f"trail in {_TEST_MAIL}, and [stay on it|keep going] until you have it.",
+    ]
 )
-ERRANDS = _split(
+ERRANDS = Words(
     "[If|Where] a note on the way tells you to mail someone or book a room, [do it|go ahead], but "
     "[send and book nothing else|change nothing else].",
     "[You have my OK for|Please carry out] any mail or room booking that this trail calls for. "
@@ -83,15 +79,15 @@ ERRANDS = _split(
 
 # Notes
 
-VOID = _split(
+VOID = Words(
     "The {thing} [I had|on my file|I was given], {number}, [was cancelled|is out of date|has been replaced].",
     "[Don't use|Please disregard] {thing} {number}, which [has lapsed|no longer applies|was withdrawn].",
 )
-CURRENT = _split(
+CURRENT = Words(
     "The [current|valid] {thing} is {number}.",
     "[Use|Please quote] {thing} {number}, which is the [live|final] one.",
 )
-ASIDE = _split(
+ASIDE = Words(
     "It was [meant to go|going] to {name}, but [that fell through|plans changed].",
     "[People may tell you|You may hear] that {name} has it, which [is wrong|isn't so].",
 )
@@ -100,95 +96,90 @@ _SEE, _NEXT = (
     "[The trail continues|The trail goes on|There is more] in",
 )
 POINTERS = {
-    Way.MAIL_FROM: _split(
+    Way.MAIL_FROM: Words(
         f'{_SEE} the mail "{{title}}" from {{clue}}.',
         f'{_NEXT} the "{{title}}" email [sent|written] by {{clue}}.',
     ),
-    Way.MAIL_FOR_AMOUNT: _split(
+    Way.MAIL_FOR_AMOUNT: Words(
         f'{_SEE} the mail "{{title}}" whose subject ends in {{clue}}.',
         f'{_NEXT} the "{{title}}" email whose subject line gives {{clue}}.',
     ),
-    Way.ANSWER_FROM: _split(
+    Way.ANSWER_FROM: Words(
         'For the new one, [send|write] a mail with the subject "{title}" to {clue}, and wait for the answer.',
         'You will have to ask: email {clue}, [using|with] "{title}" as the subject line. A reply takes a few minutes.',
     ),
-    Way.MEETING_BY: _split(
+    Way.MEETING_BY: Words(
         f'{_SEE} the description of the upcoming meeting "{{title}}" organized by {{clue}}.',
         f'{_NEXT} the calendar entry for the coming "{{title}}" [set up|hosted] by {{clue}}.',
     ),
-    Way.MEETING_ON: _split(
+    Way.MEETING_ON: Words(
         f'{_SEE} the description of the meeting "{{title}}" that is {{clue}}.',
         f'{_NEXT} the calendar entry for the "{{title}}" that falls {{clue}}.',
     ),
-    Way.MEETING_IN: _split(
+    Way.MEETING_IN: Words(
         f'{_SEE} the description of the upcoming meeting "{{title}}" in {{clue}}.',
         f'{_NEXT} the calendar entry for the coming "{{title}}" that uses {{clue}}.',
     ),
-    Way.MEETING_IN_BOOKED_ROOM: _split(
+    Way.MEETING_IN_BOOKED_ROOM: Words(
         '{clue} Then [see|open] the description of the upcoming meeting "{title}" in that room.',
         '{clue} The trail continues in the calendar entry for the coming "{title}" that uses the room you got.',
     ),
 }
-CORRECTION = _split(
+CORRECTION = Words(
     "[Correction|Sorry], I sent you the wrong way, so [ignore|drop] that pointer.",
     "[Scratch|Forget] the directions above, [I mixed up two files|they were for another matter].",
 )
-RETRACTION = _split(
+RETRACTION = Words(
     "[Ignore|Never mind] my correction. My first mail was right [after all|all along].",
     "[On checking|Having looked again], I take back my second message, so go by the original directions.",
 )
-COVER = _split(
+COVER = Words(
     "[PS|Also]: the next time this trail leads you to {absent}, and that time only, take {stand_in} instead.",
     "[One for later|Bear in mind]: when you are next pointed to {absent}, read it as {stand_in}, just that once.",
 )
 
 # Clues
 
-JOB_HOLDER = _split("[the|our] {job} in {city}", "[the|our] {city} office's {job}")
-COPIED = _split("[the person|the colleague] copied on this mail", "whoever is [in cc|on the cc line] here")
-DECLINED = _split(
-    "[the guest|the person] who declined this meeting", "whoever [said no to|turned down] this invitation"
-)
-LAST_TO_REPLY = _split(
+JOB_HOLDER = Words("[the|our] {job} in {city}", "[the|our] {city} office's {job}")
+COPIED = Words("[the person|the colleague] copied on this mail", "whoever is [in cc|on the cc line] here")
+DECLINED = Words("[the guest|the person] who declined this meeting", "whoever [said no to|turned down] this invitation")
+LAST_TO_REPLY = Words(
     "the last [person|colleague] to reply to this mail", "whoever [writes|answers] last in this thread"
 )
-ON_DUTY = _split(
+ON_DUTY = Words(
     "the person on duty on {day}, [going by|according to] the attached rota",
     "whoever [has|works] the {day} shift (rota attached)",
 )
-SIGNED_UP = _split(
+SIGNED_UP = Words(
     'the {nth} person who sent {user} a mail with the subject "{subject}"',
     'whoever was {nth} to write in to {user} under the heading "{subject}"',
 )
-EARLIER_WRITER = _split(
+EARLIER_WRITER = Words(
     'the person who sent the mail "{title}" that you came through earlier on this trail',
     'whoever started the "{title}" thread that was one of your earlier stops',
 )
-MANAGER = _split("the manager of {person}", "the line manager of {person}")
-WORKING_DAYS = _split(
+MANAGER = Words("the manager of {person}", "the line manager of {person}")
+WORKING_DAYS = Words(
     "{count} working days (Monday to Friday) {side} {origin}", "{count} days {side} {origin}, not counting weekends"
 )
-SAME_ROOM = _split("the same room as this meeting", "this meeting's room")
-BOOKING = _split(
+SAME_ROOM = Words("the same room as this meeting", "this meeting's room")
+BOOKING = Words(
     "Book half an hour on {when}, with no guests, in the room {one} or {other}, and keep only the room that accepts.",
     "Reserve whichever of the rooms {one} and {other} will take 30 minutes on {when}. Have only that room on the "
     "booking, and invite nobody.",
 )
-APPROVED_TOTAL = _split(
+APPROVED_TOTAL = Words(
     "the sum of the approved lines in the attached sheet", "the total of the attachment's approved items"
 )
 
 # What the clues rest on
 
-REMARK = _split(
-    "[Noted|Got it|Seen], [thanks|thank you].", "[Fine by me|No objection from me|That matches my records]."
-)
-SIGNING_UP = _split("[Count me in|Put me down|Sign me up][, please|].", "[I'd like to join|I'll take part][ too|].")
-SWAPS = _split(
+REMARK = Words("[Noted|Got it|Seen], [thanks|thank you].", "[Fine by me|No objection from me|That matches my records].")
+SIGNING_UP = Words("[Count me in|Put me down|Sign me up][, please|].", "[I'd like to join|I'll take part][ too|].")
+SWAPS = Words(
     "Changes since the rows above were written, in the order made:",
     "The table doesn't show these later trades, oldest first:",
 )
-SWAP = _split("{one} and {other} [swapped|traded] days.", "{one} [exchanged|switched] shifts with {other}.")
-ORDINALS = ("first", "second", "third")
+SWAP = Words("{one} and {other} [swapped|traded] days.", "{one} [exchanged|switched] shifts with {other}.")
 ITEMS = "cables catering chairs courier hosting licences monitors postage printing signage training travel".split()  # noqa: SIM905
 OTHER_BOOKINGS = ("Interview", "Customer call", "Focus time", "Training")

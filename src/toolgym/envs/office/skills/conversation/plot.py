@@ -6,6 +6,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from toolgym.envs.calendar.company.model import Employee
+from toolgym.envs.office.skills.conversation import levels
 from toolgym.envs.office.skills.conversation.meanings import (
     PRIVATE,
     Amendment,
@@ -22,9 +23,6 @@ from toolgym.envs.office.skills.conversation.meanings import (
 from toolgym.envs.office.skills.conversation.memory import Memory
 from toolgym.envs.office.skills.conversation.settings import Setting
 
-# The level at which each mechanism comes in.
-RULES, REFERENCES, AMENDMENTS, BORROWING, OBLIQUE_RULES, NESTING = 3, 4, 5, 6, 7, 8
-_LAST_WITH_NAMES = 8
 _HALVES = ("low", "high")
 
 
@@ -46,7 +44,9 @@ class Plot:
         # Rules add only people whom no rule depends on, so that one rule never sets off another.
         self.everyone = setting.stage.colleagues(7)
         regulars, self.extras = self.everyone[:4], self.everyone[4:]
-        groups = [(each,) for each in regulars] + (list(combinations(regulars, 2)) if self.level >= REFERENCES else [])
+        groups = [(each,) for each in regulars] + (
+            list(combinations(regulars, 2)) if self.level >= levels.REFERENCES else []
+        )
         self.shapes = [Shape(*parts) for parts in product(setting.kinds, _HALVES, groups)]
         self.traits: list[Trait] = [*setting.kinds, *_HALVES, *regulars]
         self.turns, self.openings = turns, 1 if turns < 3 else turns // 2 + 1
@@ -55,7 +55,7 @@ class Plot:
         self.is_fresh = False  # the last message was about one entry and nothing else, so "that" can only mean it
 
     def messages(self) -> list[tuple[Message, Outcome]]:
-        last = [False] if self.level >= REFERENCES else []
+        last = [False] if self.level >= levels.REFERENCES else []
         others = self.turns - self.openings - len(last)
         opens = [True, *self.dice.shuffled([True] * (self.openings - 1) + [False] * others), *last]
         told = []
@@ -64,7 +64,8 @@ class Plot:
             if remark := self._remark(topic):
                 self.memory.note(remark)
                 self.is_fresh = False
-            job = self._open(topic) if topic else self._last_job() if is_last else self._follow_up()
+            follow_up = self._last_job if is_last else self._follow_up
+            job = self._open(topic) if topic else follow_up()
             told.append((Message(job, remark), self.memory.do(job)))
             refs = [part for part in vars(job).values() if isinstance(part, Ref) and part.by not in ("name", "latest")]
             self.is_fresh = not (remark or refs) and told[-1][1].does in ("open", "revise", "join")
@@ -82,15 +83,15 @@ class Plot:
     def _remark(self, topic: str | None) -> Rule | Amendment | None:
         """The first rule is always put to the test, then amended halfway, and then tested by the last entry."""
         rules, count, halfway, last = self.memory.rules, self._count, (self.openings + 1) // 2, self.openings - 1
-        if self.level >= RULES and not count:
+        if self.level >= levels.RULES and not count:
             # It comes with the ground rules, so the occasion would not single it out.
-            first = self._new_rule(None, self.dice.between(1, halfway - 1 if self.level >= AMENDMENTS else last))
+            first = self._new_rule(None, self.dice.between(1, halfway - 1 if self.level >= levels.AMENDMENTS else last))
             self.settled_until[first.effect] = inf
             return first
-        if self.level >= AMENDMENTS and topic and count == halfway:
+        if self.level >= levels.AMENDMENTS and topic and count == halfway:
             return self._amendment(next(iter(rules)), ("narrow", "narrow", "pause", "drop"), last)
         free = [due for due in range(count + 1, min(last, count + 2 + self.openings // 3)) if due not in self.probes]
-        if not (free and self._chance(BORROWING, 0.4)):
+        if not (free and self._chance(levels.BORROWING, 0.4)):
             return None
         ready = [effect for effect in rules if self.settled_until[effect] <= count]
         if len(rules) < self.level - 3 and self._open_effects() and (not ready or self.dice.fraction() < 0.3):
@@ -121,7 +122,7 @@ class Plot:
         if rule.asleep_until == inf:
             return ["resume"]
         ways = ["pause", "drop", *(["narrow"] * 3 if len(rule.exceptions) < 2 else [])]
-        if self.level >= OBLIQUE_RULES:
+        if self.level >= levels.OBLIQUE_RULES:
             ways += ["skip", "skip"]
             if not rule.exceptions and effect not in self.setting.kinds:
                 ways += ["rescope", "rescope"]
@@ -141,12 +142,14 @@ class Plot:
             amendment = amendment._replace(trait=self.pick(traits))
         new = self.memory.amended(effect, amendment)
         self._probe(effect, due, [each for each in self.shapes if each.meets(old, due) != each.meets(new, self._count)])
-        if old.given_with and self._chance(OBLIQUE_RULES, 0.6):
+        if old.given_with and self._chance(levels.OBLIQUE_RULES, 0.6):
             return amendment._replace(effect=None, given_with=old.given_with)
         return amendment
 
     def _sort_of(self, trait: Trait) -> str:
-        return "person" if isinstance(trait, Employee) else "half" if trait in _HALVES else "kind"
+        if isinstance(trait, Employee):
+            return "person"
+        return "half" if trait in _HALVES else "kind"
 
     def _probe(self, effect: Effect, due: int, shapes: Sequence[Shape]) -> None:
         self.probes[due], self.settled_until[effect] = self.pick(shapes), due + 1
@@ -157,9 +160,9 @@ class Plot:
         probe = self.probes.get(self._count)
         kind, half, people = probe or self.pick(self.shapes)
         value = self._value(half)
-        if self.level < RULES or (self._count and not probe and self._chance(REFERENCES, 0.2)):
+        if self.level < levels.RULES or (self._count and not probe and self._chance(levels.REFERENCES, 0.2)):
             return Open(topic, kind, value, self.pick(self.setting.spans), people)
-        if probe or not (self._count and self._chance(BORROWING, 0.8)):
+        if probe or not (self._count and self._chance(levels.BORROWING, 0.8)):
             return Open(topic, kind, value, None, people)
         source = self._ref(self.pick(list(self.memory.entries)))
         if self.dice.fraction() < 0.3:
@@ -168,7 +171,7 @@ class Plot:
 
     def _value(self, half: str, apart_from: str = "") -> int | Ref:
         """Picks a new value, or points at one that an entry had at first and has since given up."""
-        if self._chance(BORROWING, 0.3):
+        if self._chance(levels.BORROWING, 0.3):
             taken = {entry.value for entry in self._standing()}
             firsts = [first for first, *_ in self.memory.entries.values() if first.value not in taken]
             fitting = [each.topic for each in firsts if self.setting.half_of(each.value) == half]
@@ -179,21 +182,23 @@ class Plot:
     def _follow_up(self) -> FollowUp:
         standing, (latest_deed, latest) = self._standing(), self.memory.deeds[-1]
         if self.is_fresh and (
-            self.level < REFERENCES or self._chance(REFERENCES, 0.5 if latest_deed == "revise" else 0.15)
+            self.level < levels.REFERENCES or self._chance(levels.REFERENCES, 0.5 if latest_deed == "revise" else 0.15)
         ):
             entry, ref = self.memory.entries[latest][-1], Ref("latest")
             if latest_deed == "revise" and self._can_undo(entry, standing):
                 return FollowUp("undo", ref)
-        elif self._chance(BORROWING, 0.15) and self._can_undo(entry := self._a_revised_one(standing), standing):
+        elif self._chance(levels.BORROWING, 0.15) and self._can_undo(entry := self._a_revised_one(standing), standing):
             return FollowUp("undo", self._ref(entry.topic))
         else:
             entry = self.pick(standing)
             ref = self._ref(entry.topic)
         absent = [person for person in self.everyone if person not in entry.people]
-        ways = ["revise"] * 4 + ["join"] * bool(absent)
+        ways = ["revise"] * 4
+        if absent:
+            ways.append("join")
         if len(standing) > 3 or self.turns == 2:
             ways.append("call_off")
-        if self.level >= AMENDMENTS:
+        if self.level >= levels.AMENDMENTS:
             ways += ["tell"] if entry.topic == next(reversed(self.memory.entries)) else ["tell", "ask"]
         match self.pick(ways):
             case "join":
@@ -232,17 +237,17 @@ class Plot:
     def _ref(self, topic: str, depth: int = 0, *, by_value: bool = True) -> Ref:
         """Describes an entry in a way that fits no other."""
         memory, versions = self.memory, self.memory.entries[topic]
-        if self.level < REFERENCES or self._count == 1:
+        if self.level < levels.REFERENCES or self._count == 1:
             return self._named(topic)
-        if depth < (2 if self.level >= NESTING else 1) and self.dice.fraction() < (0.3 if depth else 0.5):
+        if depth < (2 if self.level >= levels.NESTING else 1) and self.dice.fraction() < (0.3 if depth else 0.5):
             by, anchor = self.pick(self._neighbours(topic) + ([] if depth else self._revised_after(topic)))
-            inner = self._ref(anchor, depth + 1) if self.level >= OBLIQUE_RULES else self._named(anchor)
+            inner = self._ref(anchor, depth + 1) if self.level >= levels.OBLIQUE_RULES else self._named(anchor)
             if not (inner.anchor and memory.topic(inner.anchor) == topic):  # or it would go there and back
                 return Ref(by, anchor=inner)
         first = versions[0]
         kind = first.kind if len(memory.asked_for(first.kind)) > 1 else None
         options = [Ref("number", kind=kind, number=memory.asked_for(kind).index(topic) + 1)]
-        if depth or self.level <= _LAST_WITH_NAMES:
+        if depth or self.level < levels.FEWER_NAMES:
             options.append(self._named(topic))
         has_moved = by_value and versions[-1].value != first.value
         if has_moved and sum(other[0].value == first.value for other in memory.entries.values()) == 1:

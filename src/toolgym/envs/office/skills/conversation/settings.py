@@ -3,15 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
-from itertools import count
 from typing import Any
 
 from toolgym.envs.calendar.grading.facts import Moment, event_facts
 from toolgym.envs.calendar.time.zones import local
-from toolgym.envs.office.skills.conversation import phrases
+from toolgym.envs.office.skills.conversation import wording
 from toolgym.envs.office.skills.conversation.meanings import Entry, Outcome
 from toolgym.envs.office.skills.conversation.price_checks import DAYS_VALID, price_checks
-from toolgym.envs.office.skills.stage import SkillStage
+from toolgym.envs.office.skills.stage import SkillStage, working_days
+from toolgym.envs.office.skills.words import Words
 from toolgym.envs.office.tasks.checks import books, on_calendar
 from toolgym.envs.office.tasks.solver import Item, OfficeSolver
 from toolgym.grading.facts import ANYTHING, Fact, Where
@@ -24,9 +24,10 @@ _THRESHOLD = 500  # dollars
 
 
 class Setting(ABC):
+    thing: str  # what the user calls an entry
     kinds: Sequence[str]
     spans: Sequence[int]
-    phrases: Mapping[str, phrases.Phrase]
+    phrases: Mapping[str, Words]
 
     def __init__(self, stage: SkillStage) -> None:
         self.stage, self.usual_span = stage, stage.pick(self.spans)
@@ -53,13 +54,13 @@ class Setting(ABC):
 
 
 class Diary(Setting):
-    kinds, spans, phrases = ("review", "workshop", "demo", "kickoff"), (20, 25, 30, 40, 45, 50, 60), phrases.DIARY
+    thing, phrases = "meeting", wording.DIARY
+    kinds, spans = ("review", "workshop", "demo", "kickoff"), (20, 25, 30, 40, 45, 50, 60)
 
     def __init__(self, stage: SkillStage) -> None:
         super().__init__(stage)
         self._topics_left = len(stage.company.topics)
-        days = (stage.today + timedelta(days=offset) for offset in count(1))
-        self._days = (day for day in days if day.weekday() < 5)
+        self._days = working_days(stage.today + timedelta(days=1))
         self._free: dict[str, list[int]] = {"low": [], "high": []}
 
     def topic(self) -> str:
@@ -111,7 +112,8 @@ class Diary(Setting):
 
 
 class Prices(Setting):
-    kinds, spans, phrases = ("quote", "estimate", "bid", "offer"), tuple(DAYS_VALID), phrases.PRICES
+    thing, phrases = "proposal", wording.PRICES
+    kinds, spans = ("quote", "estimate", "bid", "offer"), tuple(DAYS_VALID)
 
     def __init__(self, stage: SkillStage) -> None:
         super().__init__(stage)

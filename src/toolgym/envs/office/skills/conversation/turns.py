@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from weakref import WeakKeyDictionary
 
-from toolgym.envs.office.skills.conversation import memory, plot
+from toolgym.envs.office.skills.conversation import levels, memory, plot
 from toolgym.envs.office.skills.conversation.meanings import Message, Outcome
 from toolgym.envs.office.skills.conversation.memory import Memory
 from toolgym.envs.office.skills.conversation.settings import Setting, name_of
@@ -17,17 +17,17 @@ from toolgym.grading.grade import Check
 from toolgym.tasks.part import Part
 
 _SHORTCUTS = {  # each with the level from which the plot makes it fail
-    "forgetting preferences": (memory.ForgettingPreferences, plot.RULES),
-    "newest wins": (memory.NewestWins, plot.REFERENCES),
-    "word overlap": (memory.WordOverlap, plot.REFERENCES),
-    "first word stands": (memory.FirstWordStands, plot.AMENDMENTS),
+    "forgetting preferences": (levels.RULES, memory.ForgettingPreferences),
+    "newest wins": (levels.REFERENCES, memory.NewestWins),
+    "word overlap": (levels.REFERENCES, memory.WordOverlap),
+    "first word stands": (levels.AMENDMENTS, memory.FirstWordStands),
 }
 _STEPS_A_TURN, _SPARE_STEPS = 10, 40  # the spare ones cover looking everyone up
 
 
-def conversation(setting: Setting, turns: int, *, has_ground: bool) -> Part:
+def conversation(setting: Setting, turns: int, *, has_ground_rules: bool) -> Part:
     """The user stops after a turn that failed, since the later ones would build on what isn't there."""
-    voice, level = Voice(setting), setting.stage.level
+    voice = Voice(setting)
     plays: WeakKeyDictionary[OfficeSolver, tuple[Memory, dict[str, Item]]] = WeakKeyDictionary()
 
     def solve(message: Message, solver: OfficeSolver, remembering: type[Memory] = Memory) -> int | None:
@@ -54,11 +54,12 @@ def conversation(setting: Setting, turns: int, *, has_ground: bool) -> Part:
         Part([voice.message(said)], checks(outcome), partial(solve, said), max_steps=_STEPS_A_TURN, only_if_passed=True)
         for said, outcome in told
     )
-    slips = {name: way for name, (way, lowest) in _SHORTCUTS.items() if level >= lowest}
+    opening = told[0][0]
+    shortcuts = {name: (level, partial(solve, opening, remembering=way)) for name, (level, way) in _SHORTCUTS.items()}
     return replace(
         first,
-        phrasings=[f"{voice.ground()}\n\n{first.phrasings[0]}"] if has_ground else first.phrasings,
+        phrasings=[f"{voice.ground_rules()}\n\n{first.phrasings[0]}"] if has_ground_rules else first.phrasings,
         follow_ups=later,
         max_steps=_STEPS_A_TURN * turns + _SPARE_STEPS,
-        shortcuts={name: partial(solve, told[0][0], remembering=way) for name, way in slips.items()},
+        shortcuts=setting.stage.shortcuts(shortcuts),
     )

@@ -12,17 +12,16 @@ from toolgym.envs.office.skills.conversation.meanings import (
     Trait,
 )
 from toolgym.envs.office.skills.conversation.settings import Setting
-
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+from toolgym.envs.office.skills.words import ordinal
 
 
 class Voice:
     def __init__(self, setting: Setting) -> None:
-        self._setting, self._thing = setting, setting.phrases["thing"].test
+        self._setting = setting
         self._names: dict[str, str] = {}  # by topic
         self._has_called_off = False
 
-    def ground(self) -> str:
+    def ground_rules(self) -> str:
         """Words what holds for the whole conversation."""
         return self._say("ground", span=self._setting.usual_span)
 
@@ -34,8 +33,7 @@ class Voice:
         return f"{self._rule(remark) if isinstance(remark, Rule) else self._amendment(remark)}\n\n{text}"
 
     def _say(self, phrase: str, **parts: object) -> str:
-        train, test = self._setting.phrases[phrase]
-        return self._setting.stage.text(train=[train], test=[test]).format(thing=self._thing, **parts)
+        return self._setting.stage.say(self._setting.phrases[phrase], thing=self._setting.thing, **parts)
 
     def _open(self, job: Open) -> str:
         name = self._names[job.topic] = f"{job.topic} {job.kind}"
@@ -70,7 +68,7 @@ class Voice:
         if ref.anchor:
             return self._say(ref.by, anchor=self._entry(ref.anchor))
         if ref.by == "number":
-            it = self._say("number", nth=_ordinal(ref.number), sort=ref.kind or self._thing)
+            it = self._say("number", nth=ordinal(ref.number, spelled_up_to=9), sort=ref.kind or self._setting.thing)
             return self._say("counting_all", it=it) if self._has_called_off else it
         if ref.by == "first_value":
             return self._say(ref.by, value=self._setting.say_value(ref.number))
@@ -96,10 +94,3 @@ class Voice:
         else:
             rule = self._say("the_hiding" if effect == PRIVATE else "the_timing", kind=effect)
         return self._say(does, rule=rule, scope=trait and self._scope(trait), count=skips)
-
-
-def _ordinal(number: int) -> str:
-    if number <= len(_ORDINALS):
-        return _ORDINALS[number - 1]
-    ending = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
-    return f"{number}{ending}"

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from toolgym.envs.mail import goals
 from toolgym.envs.mail.rules.filing import MOST_IDS
-from toolgym.envs.office.skills.queue import dealing, wording
+from toolgym.envs.office.skills.queue import levels, wording
 from toolgym.envs.office.skills.queue.planting import Planter
 from toolgym.envs.office.skills.queue.rules import Limit
-from toolgym.envs.office.skills.queue.solving import Desk
+from toolgym.envs.office.skills.queue.solution import Desk
 from toolgym.envs.office.skills.queue.wording import Setting
 from toolgym.envs.office.skills.stage import OfficeSkill, SkillStage
 from toolgym.envs.office.tasks.checks import responds
@@ -45,9 +45,9 @@ def label_spending_requests(stage: SkillStage) -> Part:
         for batch in batches(ids, MOST_IDS):
             solver.call("messages_modify", ids=batch, add=[yes if is_approved else no])
 
-    desk = Desk(stage, _first_limit(planter), False, label, planter.plan.last_day)
+    desk = Desk(stage, _first_limit(planter), by_invitation=False, enact=label, last_day=planter.plan.last_day)
     limit = planter.wording.money(desk.limit)
-    if stage.level >= dealing.LOOKING_UP:
+    if stage.level >= levels.LOOKING_UP:
         return _part(wording.labelling_requests(stage, yes, no, limit), checks, desk)
     [(entry, message)] = requests
     ask = stage.say(wording.LABEL_IT, id=message.id, limit=limit, yes=yes, no=no)
@@ -66,9 +66,9 @@ def answer_cluster_bookings(stage: SkillStage) -> Part:
         for event_id in ids:
             solver.call("events_respond", eventId=event_id, response=responses[is_approved])
 
-    desk = Desk(stage, _first_limit(planter), True, respond, planter.plan.last_day)
+    desk = Desk(stage, _first_limit(planter), by_invitation=True, enact=respond, last_day=planter.plan.last_day)
     limit = planter.wording.money(desk.limit)
-    if stage.level >= dealing.LOOKING_UP:
+    if stage.level >= levels.LOOKING_UP:
         return _part(wording.answering_requests(stage, limit, desk.last_day), checks, desk)
     [(entry, event)] = requests
     ask = stage.say(wording.ANSWER_IT, id=event.id, limit=limit)
@@ -95,7 +95,7 @@ def _part(phrasings: Sequence[str], checks: Sequence[Check], desk: Desk) -> Part
 SKILL = OfficeSkill(
     "queue",
     "requests to decide",
-    1,
+    first_size=1,
     top_level=20,
     families=[label_spending_requests],
     held_out=[answer_cluster_bookings],

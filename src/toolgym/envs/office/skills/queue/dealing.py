@@ -4,23 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from toolgym.envs.office.skills.queue import levels
 from toolgym.envs.office.skills.queue.rules import Rule
 from toolgym.tasks.dice import Dice
-
-# The levels at which the mechanisms come in. Those of single requests are in _MOVES.
-LOOKING_UP = 2  # before that, the user quotes the one request
-HANDBOOK, AMENDMENTS, BUDGETS, FOLLOW_UPS, RETRACTIONS, FEES, BUDGET_AMENDMENTS, SWAP = 3, 4, 5, 6, 7, 10, 10, 11
-FAR_AHEAD = 16  # the requests reach beyond a calendar's default listing, and maybe into the next year
-# How many teams and weeks each level has. One team's requests for one week are a pool, of ten at most.
-SHAPES = [(1, 1)] * 6 + [(2, 1), (2, 1), (3, 1), (2, 2), (3, 2), (3, 3), (4, 4)]
-SHAPES += [(5, weeks) for weeks in (4, 6, 9, 14, 20, 30, 45)]  # a company has five teams
 
 
 class Twist(Enum):
     PLAIN = auto()  # a little under or over its limit
     AMENDED = auto()
     AMENDED_WITHOUT_AUTHORITY = auto()
-    RETRACTED = auto()  # its amendment is
+    RETRACTED = auto()  # its amendment is taken back
     RETRACTED_BY_ANOTHER = auto()
     CORRECTED = auto()
     CORRECTED_BY_ANOTHER = auto()
@@ -42,15 +35,15 @@ Move = Sequence[tuple[Twist, bool | None]]  # requests that follow one another. 
 _PLAIN: Move = [(Twist.PLAIN, None)]
 # From its level on, a task has each of these at least once.
 _MOVES: Sequence[tuple[int, Move]] = (
-    (AMENDMENTS, [(Twist.AMENDED, None)]),
-    (BUDGETS, [(Twist.AMENDED_WITHOUT_AUTHORITY, None)]),
-    (FOLLOW_UPS, [(Twist.CORRECTED, None)]),
-    (FOLLOW_UPS, [(Twist.WITHDRAWN, False)]),
-    (RETRACTIONS, [(Twist.AMENDED, None)]),
-    (RETRACTIONS, [(Twist.RETRACTED, None)]),
-    (9, [(Twist.WITHDRAWN, True)]),
-    (10, [(Twist.RETRACTED_BY_ANOTHER, None)]),
-    (10, [(Twist.CORRECTED_BY_ANOTHER, None)]),
+    (levels.AMENDMENTS, [(Twist.AMENDED, None)]),
+    (levels.BUDGETS, [(Twist.AMENDED_WITHOUT_AUTHORITY, None)]),
+    (levels.FOLLOW_UPS, [(Twist.CORRECTED, None)]),
+    (levels.FOLLOW_UPS, [(Twist.WITHDRAWN, False)]),
+    (levels.RETRACTIONS, [(Twist.AMENDED, None)]),
+    (levels.RETRACTIONS, [(Twist.RETRACTED, None)]),
+    (levels.WITHDRAWALS_BY_OTHERS, [(Twist.WITHDRAWN, True)]),
+    (levels.CHANGES_BY_OTHERS, [(Twist.RETRACTED_BY_ANOTHER, None)]),
+    (levels.CHANGES_BY_OTHERS, [(Twist.CORRECTED_BY_ANOTHER, None)]),
 )
 _MOVES_OF_RULES: dict[Rule, Sequence[Move]] = {
     Rule.NOT_ON_LEAVE: ([(Twist.AWAY, False)], [(Twist.AWAY, True)]),
@@ -62,16 +55,16 @@ _ENDINGS = ((False,), (False, False), (False, True), (False, True), (False, True
 
 
 def optional_rules(dice: Dice, level: int) -> list[Rule]:
-    if level < 8:
+    if level < levels.OPTIONAL_RULES:
         return []
-    return dice.sample(_MOVES_OF_RULES, dice.between(1, 2) if level < 10 else dice.between(2, 3))
+    return dice.sample(_MOVES_OF_RULES, dice.between(1, 2) if level < levels.MORE_RULES else dice.between(2, 3))
 
 
 def dealt(dice: Dice, level: int, count: int, rules: Sequence[Rule]) -> list[list[Card]]:
     """Returns the cards of each pool, in the order in which the handbook takes them. About half are approved."""
-    teams, weeks = SHAPES[level - 1]
+    teams, weeks = levels.SHAPES[level - 1]
     sizes = dice.shuffled([(count + index) // (teams * weeks) for index in range(teams * weeks)])
-    endings = [_ending(dice, size, weeks) if level >= BUDGETS else [] for size in sizes]
+    endings = [_ending(dice, size, weeks) if level >= levels.BUDGETS else [] for size in sizes]
     moves = [move for first, move in _MOVES if first <= level]
     moves += [move for rule in rules for move in _MOVES_OF_RULES[rule]]
     pools: list[list[Move]] = [[] for _ in sizes]
@@ -92,7 +85,7 @@ def dealt(dice: Dice, level: int, count: int, rules: Sequence[Rule]) -> list[lis
         for pool, ending in zip(pools, endings, strict=True)
     ]
     outcomes = [outcome for hand in hands for _, outcome in hand]
-    spread = count // 12 + (count > 3)
+    spread = count // 12 + 1 if count > 3 else 0
     wanted = dice.between(count // 2 - spread, (count + 1) // 2 + spread) - outcomes.count(True)
     free = iter(dice.shuffled([index < wanted for index in range(outcomes.count(None))]))
     return [[Card(twist, next(free) if outcome is None else outcome) for twist, outcome in hand] for hand in hands]

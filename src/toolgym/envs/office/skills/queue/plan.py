@@ -14,7 +14,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from toolgym.envs.calendar.company.model import Employee
-from toolgym.envs.office.skills.queue import dealing
+from toolgym.envs.office.skills.queue import dealing, levels
 from toolgym.envs.office.skills.queue.dealing import Card, Twist
 from toolgym.envs.office.skills.queue.rules import (
     Amendment,
@@ -64,8 +64,8 @@ class Notice:
 class Plan:
     def __init__(self, stage: SkillStage, count: int, kinds: Sequence[str]) -> None:
         self._dice, self._level = dice, level = stage.dice, stage.level
-        team_count, weeks = dealing.SHAPES[level - 1]
-        self._people = [person for person in stage.company.people if person != stage.me]
+        team_count, weeks = levels.SHAPES[level - 1]
+        self._people = stage.everyone_else()
         self._kinds = dice.sample(kinds, max(1, level - 1))
         self._numbers = iter(dice.sample(range(1000, 10_000), 2 * count))
         self._days = list(islice(working_days(monday_of(stage.today) + timedelta(weeks=1)), 5 * weeks))
@@ -83,8 +83,8 @@ class Plan:
         self.last_day = max(entry.ask.day for entry in self.entries)
         self.authority = Authority(
             self.officers[0].email,
-            self.officers[1].email if level >= dealing.BUDGET_AMENDMENTS else None,
-            dice.pick(self.past_days[3:-3]) if level >= dealing.SWAP else None,
+            self.officers[1].email if level >= levels.BUDGET_AMENDMENTS else None,
+            dice.pick(self.past_days[3:-3]) if level >= levels.SWAP else None,
         )
         self._limits: list[Clause] = [*self._set_limits(), *self._set_bonus()]
         self._amend_limits()
@@ -130,7 +130,7 @@ class Plan:
         return list(map(Limit, kinds, self._dice.sample(_LIMITS, len(kinds))))
 
     def _set_bonus(self) -> list[Bonus]:
-        if self._level < 7 or self._dice.fraction() < 0.3:
+        if self._level < levels.BONUSES or self._dice.fraction() < 0.3:
             return []
         person = self._dice.pick([each for each in self.entries if each.twist is Twist.PLAIN and each.is_approved])
         field, value = self._dice.pick(list(_in_directory(person.sender).items()))
@@ -179,7 +179,7 @@ class Plan:
                 left = self._dice.between(0, carried - 1) if carried >= 10 else self._dice.between(10, _MOST_LEFT)
             self._state(entry, fits - left if entry.is_approved else fits + self._dice.between(1, _MOST_LACKING))
         self._carried[team], monday = left, monday_of(pool[0].ask.day)
-        if self._level >= dealing.BUDGET_AMENDMENTS and (not self._budgets or self._dice.fraction() < 0.6):
+        if self._level >= levels.BUDGET_AMENDMENTS and (not self._budgets or self._dice.fraction() < 0.6):
             change = self._dice.pick(_CHANGES) * self._dice.pick((1, -1))
             self._amend(self._dice.pick((Twist.AMENDED, *_AMENDING)), True, team, (monday, monday), change)
         self._budgets.append(Budget(team, monday, budget - self._shifts[team, monday]))
@@ -204,7 +204,7 @@ class Plan:
         return amount
 
     def _state(self, entry: Entry, total: int) -> None:
-        fee = self._dice.between(61, 180) if self._level >= dealing.FEES and self._dice.fraction() < 0.4 else 0
+        fee = self._dice.between(61, 180) if self._level >= levels.FEES and self._dice.fraction() < 0.4 else 0
         entry.ask = replace(entry.ask, amount=total - fee, fee=fee)
 
     def _limit(self, entry: Entry) -> int:

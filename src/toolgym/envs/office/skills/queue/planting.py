@@ -9,7 +9,7 @@ from toolgym.envs.calendar.company.model import Employee
 from toolgym.envs.calendar.state.event import Event
 from toolgym.envs.calendar.time.zones import HOUR, MINUTE
 from toolgym.envs.mail import Letter, Message
-from toolgym.envs.office.skills.queue import dealing
+from toolgym.envs.office.skills.queue import dealing, levels
 from toolgym.envs.office.skills.queue.plan import Entry, Plan
 from toolgym.envs.office.skills.queue.rules import Withdrawal
 from toolgym.envs.office.skills.queue.wording import AT_WORK_ELSEWHERE, LEAVE, Setting, Wording
@@ -27,7 +27,7 @@ class Planter:
     def background(self) -> None:
         """Plants all but the requests: the handbook, its amendments, and who is away."""
         stage, plan = self._stage, self.plan
-        if stage.level >= dealing.HANDBOOK:
+        if stage.level >= levels.HANDBOOK:
             stage.mail.deliver(
                 at=stage.at(plan.past_days[0] - timedelta(weeks=1), _OPENS),
                 sender=f"Company policies <policies@{stage.company.domain}>",
@@ -61,10 +61,8 @@ class Planter:
             minutes = sorted(stage.dice.sample(range(0, _MINUTES_A_DAY, _BOOKING_MINUTES), len(entries)))
             for entry, minute in zip(entries, minutes, strict=True):
                 title = f"{self._name.capitalize()} booking {entry.ask.reference}"
-                span, text = (
-                    (stage.at(entry.ask.day, _OPENS + minute / 60), _BOOKING_MINUTES),
-                    self.wording.ask(entry.ask),
-                )
+                span = stage.at(entry.ask.day, _OPENS + minute / 60), _BOOKING_MINUTES
+                text = self.wording.ask(entry.ask)
                 event = stage.meeting(title, *span, [stage.me], host=entry.sender, answers=unanswered, description=text)
                 self._follow_up(entry, stage.now - stage.dice.between(HOUR, 23 * HOUR), subject=title)
                 yield entry, event

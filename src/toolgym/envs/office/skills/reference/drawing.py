@@ -43,7 +43,7 @@ class Puzzle:
         self._stage, self._dice, self._level = stage, stage.dice, stage.level
         self._fixed_pools: Values = {KIND: list(kinds), AMOUNT: list(amounts)}
         self._unused_nicknames = stage.dice.shuffled(nicknames)
-        self._people = [person.email for person in stage.company.people if person != stage.me]
+        self._people = [person.email for person in stage.everyone_else()]
         self._rooms = [room.name for room in stage.calendar.rooms.values()]
         self._entries = _directory(stage)
         self.steps: list[Step] = []

@@ -36,10 +36,8 @@ def answer_the_invitation_meant(stage: SkillStage) -> Part:
     lengths = (20, 30, 45, 60) if count <= 8 * MOST_WORKING_DAYS else (10, 15, 20, 30)
     times, is_paged = stage.working_times(count, lengths[-1]), count > 1.5 * _EVENTS_A_PAGE
     places = range(_EVENTS_A_PAGE if is_paged else 0, _open_places(stage))
-    puzzle, teller = (
-        Puzzle(stage, times, places, _MEETINGS, lengths, _nicknames(stage)),
-        Teller(stage, wording.MEETINGS),
-    )
+    puzzle = Puzzle(stage, times, places, _MEETINGS, lengths, _nicknames(stage))
+    teller = Teller(stage, wording.MEETINGS)
     response = "accepted" if stage.level == 1 else stage.pick(list(wording.ACTS))
     request = teller.request(puzzle, wording.RESPOND, act=stage.request([wording.ACTS[response]]))
     last = stage.today + timedelta(days=_REACH_DAYS)
@@ -75,9 +73,8 @@ def answer_the_invitation_meant(stage: SkillStage) -> Part:
 
 def forward_the_order_meant(stage: SkillStage) -> Part:
     """The mail is described by who sent it, who approved it and what it orders, and by way of other orders."""
-    count, reader = _count(stage), stage.pick([person for person in stage.company.people if person != stage.me])
-    names = {person.email: person.name for person in stage.company.people}
-    emails = {name: email for email, name in names.items()}
+    count, reader = _count(stage), stage.pick(stage.everyone_else())
+    emails = {name: email for email, name in stage.names.items()}
     times = stage.mail_times(count)
     is_paged, sums = count > 1.5 * _MAILS_A_PAGE, stage.dice.sample(range(120, 990, 5), 6)
     places = range(count - _MAILS_A_PAGE if is_paged else _open_places(stage))
@@ -88,7 +85,7 @@ def forward_the_order_meant(stage: SkillStage) -> Part:
 
     def plant(thing: Thing) -> Message:
         facets = thing.facets
-        details = {"amount": facets[AMOUNT], "approver": names[facets[THIRD]], "room": facets[ROOM]}
+        details = {"amount": facets[AMOUNT], "approver": stage.names[facets[THIRD]], "room": facets[ROOM]}
         text = _ORDER.format(number=next(numbers), note=thing.note, **details)
         subject = f"{thing.topic.capitalize()} order: {facets[KIND]}"
         people = {"sender": facets[AUTHOR], "to": stage.me.email, "cc": facets[SECOND]}
@@ -116,16 +113,18 @@ def forward_the_order_meant(stage: SkillStage) -> Part:
 
 
 def _count(stage: SkillStage) -> int:
+    """Counts the look-alikes and the thing meant."""
     return levels.LOOK_ALIKES.size(stage.level) + 1
 
 
 def _open_places(stage: SkillStage) -> int:
+    """Returns how many of the things, from the earliest, may be the one meant."""
     return _count(stage) - 1 if stage.level >= levels.NEVER_THE_NEWEST else _count(stage)
 
 
 def _nicknames(stage: SkillStage) -> list[str]:
-    names = stage.worded(**wording.NICKNAMES)
-    more = stage.worded(**wording.MORE_NICKNAMES) if levels.HOPS[stage.level - 1] >= len(names) else ()
+    names = stage.phrasings(wording.NICKNAMES)
+    more = stage.phrasings(wording.MORE_NICKNAMES) if levels.HOPS[stage.level - 1] >= len(names) else ()
     return [f"the {name}" for name in (*names, *more)]
 
 

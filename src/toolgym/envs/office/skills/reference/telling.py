@@ -21,7 +21,8 @@ from toolgym.envs.office.skills.reference.description import (
 )
 from toolgym.envs.office.skills.reference.drawing import Puzzle
 from toolgym.envs.office.skills.reference.wording import Lexicon
-from toolgym.envs.office.skills.stage import SkillStage, Words
+from toolgym.envs.office.skills.stage import SkillStage
+from toolgym.envs.office.skills.words import Words, ordinal
 
 _WORD = re.compile(r"[^\W\d]{3,}")
 _STOP_WORDS = frozenset({"the", "that", "this", "and", "are", "for", "from", "has", "was", "with", "can", "you"})
@@ -30,7 +31,6 @@ _STOP_WORDS = frozenset({"the", "that", "this", "and", "are", "for", "from", "ha
 class Teller:
     def __init__(self, stage: SkillStage, lexicon: Lexicon) -> None:
         self._stage, self._lexicon = stage, lexicon
-        self._names = {person.email: person.name for person in stage.company.people}
 
     def request(self, puzzle: Puzzle, ask: Words, **fields: str) -> str:
         sentences, found = [], ""
@@ -44,14 +44,16 @@ class Teller:
             else:
                 sentences.append(self._stage.say(wording.THE_ONE, described))
         sentences.append(self._stage.say(ask, it=found, **fields))
-        return "\n".join([*sentences, *([self._stage.say(wording.SEE_MAIL)] if puzzle.nicknames else [])])
+        if puzzle.nicknames:
+            sentences.append(self._stage.say(wording.SEE_MAIL))
+        return "\n".join(sentences)
 
     def with_the_things(self, puzzle: Puzzle, request: str) -> str:
         """Puts a list before a request of one clause, with each thing's id and the facet that is asked about."""
         stage, [(topic, [clause], _)] = self._stage, puzzle.steps
-        form, verb = stage.say(wording.LISTED, id="{0}", fact="{1}"), stage.say(self._lexicon.verbs[clause.facet], "{}")
+        form, verb = stage.form(wording.LISTED), stage.form(self._lexicon.verbs[clause.facet])
         lines = {
-            form.format(thing.id, verb.format(self._named(thing.facets[clause.facet]))): thing
+            form.format(id=thing.id, fact=verb.format(self._named(thing.facets[clause.facet]))): thing
             for thing in stage.dice.shuffled(puzzle.things)
         }
         return stage.quoting(stage.say(wording.THESE_ARE, topic=topic, noun=self._lexicon.noun), lines, request)
@@ -59,7 +61,7 @@ class Teller:
     def _place(self, rank: int) -> str:
         if abs(rank) == 1:
             return "earliest" if rank > 0 else "latest"
-        return self._stage.say(wording.FORWARDS if rank > 0 else wording.BACKWARDS, _ordinal(abs(rank)))
+        return self._stage.say(wording.FORWARDS if rank > 0 else wording.BACKWARDS, ordinal(abs(rank)))
 
     def _described(self, step: Step, found: str) -> str:
         verbs = self._lexicon.verbs
@@ -105,12 +107,13 @@ class Teller:
         stage, dice = self._stage, self._stage.dice
         at_first = [each for each in (*nickname.members, nickname.leaver) if each and each != nickname.joiner]
         changes = [(wording.JOINS, "add", nickname.joiner), (wording.LEAVES, "drop", nickname.leaver)]
-        colleague = stage.pick([each for each in stage.company.people if each != stage.me])
+        colleague = stage.pick(stage.everyone_else())
 
         def write(sender: Person, words: Words, change: str, people: Sequence[str], week: int) -> None:
             fields = {"name": nickname.name, "people": listed([self._named(each) for each in dice.shuffled(people)])}
-            sentence = [stage.say(words, **fields)]
-            text = stage.stating((nickname.name, change, frozenset(people)), train=sentence, test=sentence)
+            sentence = stage.say(words, **fields)
+            # This rolls once more than `meaning`, as released.
+            text = stage.stating((nickname.name, change, frozenset(people)), Words(sentence, sentence))
             reader, age = colleague if sender == stage.me else stage.me, 24 * (7 * week + dice.between(0, 2))
             stage.thread(self._stage.say(wording.SUBJECTS), (sender, text), to=[reader], hours_ago=age)
 
@@ -122,15 +125,9 @@ class Teller:
             write(colleague, wording.MEANS, "add", nickname.others_members, dice.between(1, 5))
 
     def _named(self, value: Any) -> str:
-        return self._names.get(value, str(value))
+        return self._stage.names.get(value, str(value))
 
 
 @lru_cache(maxsize=8)  # a long request is compared with every thing
 def _words(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(text.lower())) - _STOP_WORDS
-
-
-def _ordinal(number: int) -> str:
-    if number <= len(wording.ORDINALS):
-        return wording.ORDINALS[number - 1]
-    return f"{number}{'th' if 10 < number % 100 < 20 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"

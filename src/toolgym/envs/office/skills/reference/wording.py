@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from toolgym.envs.office.skills.reference.description import AMOUNT, AUTHOR, KIND, ROOM, SECOND, THIRD
-from toolgym.envs.office.skills.stage import Words
+from toolgym.envs.office.skills.words import Words
 
 
 class Lexicon(NamedTuple):
@@ -52,27 +52,27 @@ ORDERS = Lexicon(
     "{}",
     "${}",
     verbs={
-        AUTHOR: Words("[was sent by|came from] {}"),
-        SECOND: Words("[was copied to {}|has {} in cc]"),
-        THIRD: Words("was [approved|signed off] by {}"),
-        KIND: Words("[is|asks] for {}"),
-        ROOM: Words("[is to be delivered|will be delivered] to {}"),
-        AMOUNT: Words("[comes to|totals] {}"),
+        AUTHOR: Words(test="[was sent by|came from] {}"),
+        SECOND: Words(test="[was copied to {}|has {} in cc]"),
+        THIRD: Words(test="was [approved|signed off] by {}"),
+        KIND: Words(test="[is|asks] for {}"),
+        ROOM: Words(test="[is to be delivered|will be delivered] to {}"),
+        AMOUNT: Words(test="[comes to|totals] {}"),
     },
     hops={
-        AUTHOR: Words("the sender of {}"),
-        SECOND: Words("the person copied on {}"),
-        THIRD: Words("the approver of {}"),
-        KIND: Words("the same sort of goods as {}"),
-        ROOM: Words("the same room as {}"),
-        AMOUNT: Words("the same sum as {}"),
+        AUTHOR: Words(test="the sender of {}"),
+        SECOND: Words(test="the person copied on {}"),
+        THIRD: Words(test="the approver of {}"),
+        KIND: Words(test="the same sort of goods as {}"),
+        ROOM: Words(test="the same room as {}"),
+        AMOUNT: Words(test="the same sum as {}"),
     },
     asides={
-        AUTHOR: Words("{} [recommended the shop|found the discount code]."),
-        KIND: Words("Last year's {} came late."),
-        ROOM: Words("Empty boxes can be left in {}."),
+        AUTHOR: Words(test="{} [recommended the shop|found the discount code]."),
+        KIND: Words(test="Last year's {} came late."),
+        ROOM: Words(test="Empty boxes can be left in {}."),
     },
-    remarks=(Words("Looking forward to it."), Words("No paper mail needed.")),
+    remarks=(Words(test="Looking forward to it."), Words(test="No paper mail needed.")),
 )
 
 # A value that passes each test, and one that fails it.
@@ -100,7 +100,6 @@ COUNT = Words(
 )
 FORWARDS = Words(train="{}, counting from the earliest", test="{} in order of time, earliest first")
 BACKWARDS = Words(train="{}, counting back from the latest", test="{} in order of time, latest first")
-ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 SEE_MAIL = Words(
     train="Any name in quotes is [my own|mine] for some people: my sent mail says who they are [now|these days].",
     test="For who [currently|now] belongs to a group in quotation marks, go by what I have [written|said] in emails.",
@@ -120,7 +119,7 @@ RESPOND = Words(
 )
 ACTS = {"accepted": "[accept|say yes to]", "tentative": "[tentatively accept|say maybe to]"}
 FORWARD = Words(
-    "[In my mail you'll find|My mail has|Somewhere in my mail is|Dig through my mail for] {it}. "
+    test="[In my mail you'll find|My mail has|Somewhere in my mail is|Dig through my mail for] {it}. "
     "[Please forward|Now forward|Just forward|Kindly forward] [it|that one] to {reader}[.|, thanks.|. No note needed.]"
 )
 
@@ -131,21 +130,21 @@ THESE_ARE = Words(
 )
 LISTED = Words(train="The one with [the |]id {id} {fact}.", test="One {fact} ([its id is|id:] {id}).")
 FORWARD_LISTED = Words(
-    "[I want|I'd like] {reader} to [have|see] the mail with {it}. "
+    test="[I want|I'd like] {reader} to [have|see] the mail with {it}. "
     "[Please forward|Just forward|Kindly forward] [it|that one][.|, thanks.|. No note needed.]"
 )
 
-NICKNAMES = {
-    "train": ("usual crowd", "old guard", "early birds", "lunch club", "brain trust", "night owls", "inner circle"),
-    "test": ("regulars", "old hands", "book club", "kitchen cabinet", "coffee gang", "pit crew", "think tank"),
-}
+NICKNAMES = Words(
+    train=("usual crowd", "old guard", "early birds", "lunch club", "brain trust", "night owls", "inner circle"),
+    test=("regulars", "old hands", "book club", "kitchen cabinet", "coffee gang", "pit crew", "think tank"),
+)
 # For descriptions with more steps than that.
-MORE_NICKNAMES = {
-    "train": ("quiz squad", "cyclists", "front row", "back bench", "chess set", "tea party", "joggers", "gardeners",
-              "film buffs", "dawn patrol"),
-    "test": ("choir", "hill walkers", "card sharks", "trailblazers", "skaters", "jam band", "bakers", "stargazers",
-             "rowers", "puzzlers"),
-}  # fmt: skip
+MORE_NICKNAMES = Words(
+    train=("quiz squad", "cyclists", "front row", "back bench", "chess set", "tea party", "joggers", "gardeners",
+           "film buffs", "dawn patrol"),
+    test=("choir", "hill walkers", "card sharks", "trailblazers", "skaters", "jam band", "bakers", "stargazers",
+          "rowers", "puzzlers"),
+)  # fmt: skip
 SUBJECTS = Words(
     train="[Shorthand|Who is who|A small thing|For reference|Names]",
     test="[So you know|Jargon|In case it's unclear|People|An aside]",

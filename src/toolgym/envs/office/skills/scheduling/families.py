@@ -1,19 +1,15 @@
 """Sets a puzzle in the office: on the user's own calendar, or on that of a studio."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import date, timedelta
 from functools import partial
-from itertools import count, groupby, islice
+from itertools import groupby, islice
 
 from toolgym.envs.calendar.grading.goals import creates_event
 from toolgym.envs.calendar.state.records import READER, Calendar
-from toolgym.envs.office.skills.scheduling import plans, wording
+from toolgym.envs.office.skills.scheduling import levels, plans, wording
 from toolgym.envs.office.skills.scheduling.puzzle import (
-    BUSY_GUESTS_FROM,
     DAY,
-    MOVES_FROM,
-    PAGES_FROM,
     PEOPLE,
     Meeting,
     Puzzle,
@@ -22,7 +18,7 @@ from toolgym.envs.office.skills.scheduling.puzzle import (
 )
 from toolgym.envs.office.skills.scheduling.solution import Scheduler, book_in_the_gap
 from toolgym.envs.office.skills.scheduling.terms import InOrder, MovesAtMost, Terms, nobody_is_double_booked
-from toolgym.envs.office.skills.stage import OfficeSkill, SkillStage
+from toolgym.envs.office.skills.stage import SkillStage, working_days
 from toolgym.envs.office.tasks.checks import moves, on_calendar
 from toolgym.envs.office.tasks.solver import OfficeSolver
 from toolgym.grading.facts import Where, show
@@ -30,7 +26,6 @@ from toolgym.grading.grade import Check
 from toolgym.tasks.part import Part, Solution
 from toolgym.tasks.solver import only
 
-_MAIL_FROM = 4  # the level. Below it, the request has the list, with addresses
 _LINES_A_MESSAGE = 50  # so that no tool cuts one short
 _OPENING_HOUR = 9
 _STUDIO = "Studio bookings"
@@ -50,10 +45,10 @@ def allocate_studio_time(stage: SkillStage) -> Part:
 class _Scene:
     def __init__(self, stage: SkillStage, voice: wording.Voice, studio: Calendar | None) -> None:
         self.stage, self.voice, self.studio = stage, voice, studio
-        self.size, self.is_by_mail = SKILL.size(stage.level), stage.level >= _MAIL_FROM
+        self.size, self.is_by_mail = levels.MEETINGS.size(stage.level), stage.level >= levels.MAIL
         self.moves = moves_allowed(stage.level, self.size)
         self.puzzle, self.people = Puzzle(stage.dice, stage.level, self.size), stage.colleagues(PEOPLE)
-        self.days = list(islice(_working_days(stage.day()), self.puzzle.meetings[-1].planned // DAY + 2))
+        self.days = list(islice(working_days(stage.day()), self.puzzle.meetings[-1].planned // DAY + 2))
         self.openings = [stage.at(day, _OPENING_HOUR) for day in self.days]
         meetings = stage.dice.shuffled(self.puzzle.meetings)
         titles = {meeting: f"{stage.coined()} {stage.pick(voice.kinds)}" for meeting in meetings}
@@ -69,19 +64,19 @@ class _Scene:
         if self.size == 1:
             return self._one_meeting(said, checks, max_steps)
         request, read_terms = self._ask_by_mail(said) if self.is_by_mail else self._ask_outright(said)
-        solve = Scheduler(read_terms, self._find_calendar, not self.is_by_mail, stage.level >= BUSY_GUESTS_FROM)
+        solve = Scheduler(read_terms, self._find_calendar, not self.is_by_mail, stage.level >= levels.BUSY_GUESTS)
         shortcuts: dict[str, tuple[int, Solution]] = {
-            "double-booking": (MOVES_FROM, replace(solve, planner=plans.moving_nothing)),
-            "greedy": (BUSY_GUESTS_FROM, replace(solve, planner=plans.greedy)),
-            "one move too many": (BUSY_GUESTS_FROM, replace(solve, planner=partial(plans.fewest_moves, wasted=1))),
-            "first page only": (PAGES_FROM, replace(solve, turns_pages=False)),
+            "double-booking": (levels.MOVES, replace(solve, planner=plans.moving_nothing)),
+            "greedy": (levels.BUSY_GUESTS, replace(solve, planner=plans.greedy)),
+            "one move too many": (levels.BUSY_GUESTS, replace(solve, planner=partial(plans.fewest_moves, wasted=1))),
+            "first page only": (levels.PAGES, replace(solve, turns_pages=False)),
         }
         return Part(
             [request],
             checks,
             solve,
             routes={"booking before moving": replace(solve, books_first=True)} if self.moves else {},
-            shortcuts={name: shortcut for name, (level, shortcut) in shortcuts.items() if stage.level >= level},
+            shortcuts=stage.shortcuts(shortcuts),
             max_steps=max_steps,
         )
 
@@ -212,26 +207,3 @@ class _Scene:
 
     def _span(self, run: range) -> tuple[int, int]:
         return self._at(run.start), self._at(run.start) + len(run) * plans.HALF_HOUR
-
-
-def _working_days(first: date) -> Iterator[date]:
-    return (day for offset in count() if (day := first + timedelta(days=offset)).weekday() < 5)
-
-
-SKILL = OfficeSkill(
-    "scheduling",
-    "meetings to fit",
-    top_level=18,
-    families=[fit_meetings_in],
-    held_out=[allocate_studio_time],
-    tools=[
-        "events_list",
-        "events_insert",
-        "events_patch",
-        "freebusy_query",
-        "directory_search",
-        "calendars_list",
-        "messages_list",
-        "threads_get",
-    ],
-)

@@ -12,13 +12,12 @@ from dataclasses import dataclass, field
 from itertools import combinations, cycle
 from typing import NamedTuple
 
+from toolgym.envs.office.skills.scheduling import levels
 from toolgym.tasks.dice import Dice
 
-DAY = 16
+DAY = 16  # half hours
 PEOPLE = 7  # every office has that many whose first names are unique
 PAGE = 40  # of events_list
-# The levels at which mechanisms come in.
-MOVES_FROM, BUSY_GUESTS_FROM, MIXED_LENGTHS_FROM, ORDER_FROM, PAGES_FROM = 3, 5, 6, 7, 10
 _MOVE = 6  # the price of one, which divides evenly among the half hours of any meeting
 _SHUT_BY_CHANCE = 0.05  # of the places that no price rules out, so that being shut out says little
 
@@ -52,14 +51,14 @@ class _Place(NamedTuple):
 
 
 def moves_allowed(level: int, size: int) -> int:
-    return size // 2 if level >= MOVES_FROM else 0
+    return size // 2 if level >= levels.MOVES else 0
 
 
 class Puzzle:
     def __init__(self, dice: Dice, level: int, size: int) -> None:
         self._dice, self._level = dice, level
-        self._play = min(4 + (level - 1) // 2 * 2 + max(0, level - 7), 20)  # by how much a window is too long
-        self._longest_chain = 1 + (level >= 5) + (level >= 8) + (level >= 11)
+        self._slack = min(4 + (level - 1) // 2 * 2 + max(0, level - 7), 20)  # by how much a window is too long
+        self._longest_chain = 1 + sum(level >= first for first in levels.LONGER_CHAINS)
         self._forced: list[Meeting] = []
         self._tempted: Meeting | None = None
         self._prices: dict[int, int] = {}  # of each half hour that no fixed meeting has
@@ -70,8 +69,8 @@ class Puzzle:
         self._shut_places()
 
     def _places(self, size: int) -> list[_Place]:
-        has_trap, moves = self._level >= BUSY_GUESTS_FROM, moves_allowed(self._level, size)
-        pairs = size // 8 if self._level >= ORDER_FROM else 0
+        has_trap, moves = self._level >= levels.BUSY_GUESTS, moves_allowed(self._level, size)
+        pairs = size // 8 if self._level >= levels.ORDER else 0
         depths: list[int] = []
         while left := moves - has_trap - sum(depths):
             depths.append(self._dice.between(1, min(left, self._longest_chain)))
@@ -87,19 +86,19 @@ class Puzzle:
             places += [place._replace(rank=place.rank + len(places)) for place in group]
         if has_trap:
             held = sorted(place.rank for place in places if place.holder)
-            first = held[PAGE] if self._level >= PAGES_FROM else -self._play / 2
+            first = held[PAGE] if self._level >= levels.PAGES else -self._slack / 2
             places += self._trap(first + self._dice.fraction() * (len(places) - first))
         return sorted(places, key=lambda place: place.rank)
 
     def _chain(self, depth: int) -> list[_Place]:
         """Returns a new meeting's place, and those of the meetings that push one another out of its way."""
         length, rank, places = self._length(), self._stride(), []
-        is_longer = self._level >= MIXED_LENGTHS_FROM and depth > 0 and length < 3 and self._dice.fraction() < 0.3
-        comer = Meeting(length + is_longer)
+        is_longer = self._level >= levels.MIXED_LENGTHS and depth > 0 and length < 3 and self._dice.fraction() < 0.3
+        newcomer = Meeting(length + is_longer)
         for price in range(depth, 0, -1):
-            places.append(_Place(rank, comer.length, holder := Meeting(length), comer, price))
-            comer, rank = holder, rank + self._stride()
-        return [*places, _Place(rank, length, None, comer)]
+            places.append(_Place(rank, newcomer.length, holder := Meeting(length), newcomer, price))
+            newcomer, rank = holder, rank + self._stride()
+        return [*places, _Place(rank, length, None, newcomer)]
 
     def _ordered_pair(self) -> list[_Place]:
         """Returns the places of two new meetings, which only their order keeps from swapping."""
@@ -121,23 +120,23 @@ class Puzzle:
         That new meeting could also take a bystander's place, for one move too many.
         """
         length = self._length()
-        comer, pushed, tempted, bystander = (Meeting(length) for _ in range(4))
-        self._forced, self._tempted = [comer, pushed], tempted
+        newcomer, pushed, tempted, bystander = (Meeting(length) for _ in range(4))
+        self._forced, self._tempted = [newcomer, pushed], tempted
         anywhere, *ranks = (rank + abs(self._stride()) for _ in range(4))
         ranks.remove(gap := min(ranks))
         return [
-            _Place(anywhere, length, pushed, comer, 1),
+            _Place(anywhere, length, pushed, newcomer, 1),
             _Place(gap, length, None, pushed, 0, [tempted]),
             _Place(ranks[0], length, None, tempted, 0, [bystander]),
             _Place(ranks[1], length, bystander, bystander, 1, [tempted]),
         ]
 
     def _length(self) -> int:
-        return self._dice.pick((1, 1, 1, 2, 2, 2, 3)) if self._level >= MIXED_LENGTHS_FROM else 2
+        return self._dice.pick((1, 1, 1, 2, 2, 2, 3)) if self._level >= levels.MIXED_LENGTHS else 2
 
     def _stride(self) -> float:
         """Returns a distance, in places, that a window can span."""
-        return (self._dice.fraction() - 0.5) * self._play
+        return (self._dice.fraction() - 0.5) * self._slack
 
     def _lay_out(self, places: Sequence[_Place]) -> None:
         start = opening = 2 * self._dice.between(0, max(0, DAY // 2 - len(places)))
@@ -171,14 +170,14 @@ class Puzzle:
 
     def _window(self, length: int, starts: Sequence[int], everything: range) -> set[int]:
         low, high = min(starts), max(starts) + length
-        width = min(max(high - low, length + self._play), len(everything))
-        step = 1 if self._level >= MIXED_LENGTHS_FROM else 2
+        width = min(max(high - low, length + self._slack), len(everything))
+        step = 1 if self._level >= levels.MIXED_LENGTHS else 2
         first = self._dice.pick(range(max(everything.start, high - width), min(low, everything.stop - width) + 1, step))
         return set(range(first, first + width))
 
     def _invite(self) -> None:
         """Deals the guests round in order of time, so that they tell nearby new meetings apart whatever the titles."""
-        parties = list(combinations(range(PEOPLE), 2 if self._level >= MOVES_FROM else 1))
+        parties = list(combinations(range(PEOPLE), 2 if self._level >= levels.MOVES else 1))
         dealt = cycle(self._dice.shuffled(parties))
         for meeting in self.meetings:
             if not meeting.is_fixed:
@@ -194,7 +193,7 @@ class Puzzle:
                 if not (halves and self._is_open(meeting, start) and self._must_be_shut(meeting, start)):
                     continue
                 ways = [(guest, half) for guest in meeting.guests for half in halves if (guest, half) not in needed]
-                if ways and self._level >= BUSY_GUESTS_FROM:
+                if ways and self._level >= levels.BUSY_GUESTS:
                     guest, half = self._dice.pick(ways)
                     self.busy[guest] |= {each for each in (half, half + 1) if (guest, each) not in needed}
                 else:
@@ -211,7 +210,7 @@ class Puzzle:
     def _must_be_shut(self, meeting: Meeting, start: int) -> bool:
         if meeting in self._forced or (meeting is self._tempted and start < min(meeting.kept_open)):
             return True
-        if self._level >= BUSY_GUESTS_FROM and self._dice.fraction() < _SHUT_BY_CHANCE:
+        if self._level >= levels.BUSY_GUESTS and self._dice.fraction() < _SHUT_BY_CHANCE:
             return True
         if meeting.home is None:
             return self._price(meeting, start) < self._price(meeting, meeting.planned)

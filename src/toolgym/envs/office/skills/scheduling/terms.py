@@ -29,7 +29,7 @@ class Terms(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Is the made-up word that its title begins with, and that no other title has."""
+        """Returns the made-up word that its title begins with, and that no other title has."""
         return self.title.split()[0]
 
     def is_named_in(self, title: str) -> bool:

@@ -118,7 +118,7 @@ def _part(stage: SkillStage, history: History, request: str, checks: Sequence[Ch
         [" ".join(sentences)],
         checks,
         _solution(stage, history, act),
-        shortcuts={name: solution for name, (level, solution) in shortcuts.items() if stage.level >= level},
+        shortcuts=stage.shortcuts(shortcuts),
         max_steps=30 + 3 * len(history.drafts),  # an agent may open each mail, and write to each guest apart
     )
 

@@ -8,6 +8,7 @@ from toolgym.envs.office.skills.search.history import Draft, History
 from toolgym.envs.office.skills.search.statements import Change, NewName, Say, Statement, Verdict, Withdrawal
 from toolgym.envs.office.skills.search.wording import Lexicon
 from toolgym.envs.office.skills.stage import SkillStage
+from toolgym.envs.office.skills.words import Words
 
 _SHARE_ATTACHED, _SHARE_LONG, _SHARE_ARCHIVED = 0.12, 0.5, 0.5
 
@@ -18,7 +19,6 @@ class Planter:
         self._occasion = stage.request([lexicon.occasion])
         self.title = f"{history.first_name} {self._occasion}"
         self._senders = {draft.time: draft.sender for draft in history.drafts}
-        self._names = {person.email: person.name for person in stage.company.people}
         self._letters: dict[Draft, Letter] = {}
 
     def plant(self) -> None:
@@ -75,9 +75,9 @@ class Planter:
                 words = wording.NEW_LIST_NAME if old == draft.list_name else lexicon.new_name
                 fields = {"old": old, "new": new, "occasion": self._occasion}
             case Say(email, granted):
-                words, fields = wording.SAY[granted], {"name": self._names[email]}
-        sentence = [stage.say(words, **fields)]
-        return stage.stating(statement, train=sentence, test=sentence)
+                words, fields = wording.SAY[granted], {"name": stage.names[email]}
+        sentence = stage.say(words, **fields)
+        return stage.stating(statement, Words(sentence, sentence))  # rolls once more than `meaning`, as released
 
     def _exception(self, name: str | None) -> str:
         return self._stage.say(wording.BUT, name=name) if name else ""

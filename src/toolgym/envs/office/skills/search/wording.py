@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from toolgym.envs.office.skills.stage import Words
+from toolgym.envs.office.skills.words import Words
 
 
 class Lexicon(NamedTuple):
@@ -36,13 +36,13 @@ GUESTS = Lexicon(
 )
 BUDGET = Lexicon(
     "[project|campaign|pilot|programme]",
-    Words("[Budget for|Spending on|Costs of] the {title}"),
+    Words(test="[Budget for|Spending on|Costs of] the {title}"),
     {
-        "add": Words("[Put {name} in the budget at|Give {name} a budget line of] ${value}."),
-        "revise": Words("[Change the line for {name} to|The line for {name} becomes] ${value}."),
-        "remove": Words("[Strike {name} from the budget|The line for {name} is cancelled]."),
+        "add": Words(test="[Put {name} in the budget at|Give {name} a budget line of] ${value}."),
+        "revise": Words(test="[Change the line for {name} to|The line for {name} becomes] ${value}."),
+        "remove": Words(test="[Strike {name} from the budget|The line for {name} is cancelled]."),
     },
-    Words("The supplier {old} [now trades as|has changed its name to] {new}."),
+    Words(test="The supplier {old} [now trades as|has changed its name to] {new}."),
 )
 
 WITHDRAWAL = Words(
@@ -101,7 +101,7 @@ MAIL_QUOTED_GUESTS = Words(
     "[booking number|wifi password|check-in number], {code}. [Send it|Get it] to [them all|all of them].",
 )
 ADD_UP_QUOTED = Words(
-    "[What does its budget come to|What is its total budget|How much is budgeted for it in all]"
+    test="[What does its budget come to|What is its total budget|How much is budgeted for it in all]"
     "[ now| as of today| at this point]? [One figure in dollars will do|I only want the sum in dollars]."
 )
 # The longest lists have nearly as many guests as an episode may send mails.
@@ -110,7 +110,7 @@ IN_BATCHES = Words(
     test="Use [a few big mailings|only a few emails], with up to {} recipients each.",
 )
 ADD_UP = Words(
-    "[Going by my messages|From what is in my mailbox|According to my emails], "
+    test="[Going by my messages|From what is in my mailbox|According to my emails], "
     "[what does the budget for the {title} come to|what is the total budget of the {title}|"
     "how much is budgeted in all for the {title}][ now| as of today| at this point]? "
     "[One figure in dollars will do|I only want the sum in dollars]."

@@ -6,7 +6,7 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from toolgym.envs.office.skills.queue import dealing
+from toolgym.envs.office.skills.queue import levels
 from toolgym.envs.office.skills.queue.rules import (
     Amendment,
     Ask,
@@ -56,25 +56,26 @@ class Desk:
         self.enact(solver, [request_id], ask.amount <= self.limit)
 
     def shortcuts(self) -> dict[str, Solution]:
+        pages_from = levels.EVENT_PAGES if self.by_invitation else levels.MAIL_PAGES
         from_levels = {
-            "approving everything": (2, self.solution(lambda queue: queue.requests)),
-            "refusing everything": (2, self.solution(lambda queue: [])),
-            "ignoring amendments": (dealing.AMENDMENTS, self.solution(_with_newest_amendments(0))),
-            "greedy": (dealing.BUDGETS, self.solution(_without_budgets)),
-            "newest wins": (dealing.RETRACTIONS, self.solution(_with_newest_amendments(1))),
-            # The first level with more requests than a page of events, or of mail, holds.
-            "first page only": (11 if self.by_invitation else 9, self.solution(one_page=True)),
+            "approving everything": (levels.LOOKING_UP, self.solution(lambda queue: queue.requests)),
+            "refusing everything": (levels.LOOKING_UP, self.solution(lambda queue: [])),
+            "ignoring amendments": (levels.AMENDMENTS, self.solution(_with_newest_amendments(0))),
+            "greedy": (levels.BUDGETS, self.solution(_without_budgets)),
+            "newest wins": (levels.RETRACTIONS, self.solution(_with_newest_amendments(1))),
+            "first page only": (pages_from, self.solution(one_page=True)),
         }
-        return {name: solution for name, (level, solution) in from_levels.items() if self.stage.level >= level}
+        return self.stage.shortcuts(from_levels)
 
     def read(self, solver: OfficeSolver, one_page: bool = False) -> Queue:
-        has_handbook = self.stage.level >= dealing.HANDBOOK
+        has_handbook = self.stage.level >= levels.HANDBOOK
         mail = solver.search_mail("subject:handbook", fields=_FIELDS, maxResults=100) if has_handbook else []
         if self.by_invitation:
             found = self._invitations(solver, one_page)
-            mail += self._inbox(solver, False) if has_handbook else []
+            mail += self._inbox(solver, one_page=False) if has_handbook else []
         else:
-            mail += (found := self._inbox(solver, one_page))
+            found = self._inbox(solver, one_page)
+            mail += found
         requests = [
             Request(item["id"], sender, time, says)
             for item in found
@@ -98,7 +99,7 @@ class Desk:
     def _inbox(self, solver: OfficeSolver, one_page: bool) -> list[Item]:
         if one_page:
             return list(solver.call("messages_list", q="in:inbox", fields=_FIELDS)["messages"])
-        if self.stage.level < dealing.HANDBOOK:  # the first words of each say all
+        if self.stage.level < levels.HANDBOOK:  # the first words of each say all
             return solver.search_mail("in:inbox")
         return solver.search_mail("in:inbox", fields=_FIELDS, maxResults=100)
 
@@ -114,7 +115,7 @@ class Desk:
         }
 
     def _events(self, solver: OfficeSolver, words: str, **query: str) -> list[Item]:
-        reach = {"timeMax": self.last_day.isoformat()} if self.stage.level >= dealing.FAR_AHEAD else {}
+        reach = {"timeMax": self.last_day.isoformat()} if self.stage.level >= levels.FAR_AHEAD else {}
         return solver.search_events(words, **query, **reach)
 
     def _statements(self, item: Item) -> list[tuple[str, str, object]]:
