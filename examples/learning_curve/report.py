@@ -47,5 +47,5 @@ def draw(checks, rewards, stages, path):
         rate, low, high = success(episodes)
         test.errorbar(stage, rate, [[rate - low], [high - rate]], fmt="o", color="C1", capsize=4)
         test.annotate(f"{rate:.0%}", (stage, rate), xytext=(8, 0), textcoords="offset points")
-    test.set(title="Test split, greedy, with 95% intervals", xlabel="Model", xmargin=0.25)
+    test.set(title="Test split, greedy", xlabel="Model, with its 95% interval", xmargin=0.25)
     figure.savefig(path, dpi=100)
