@@ -1,6 +1,7 @@
 """TRL: `pip install 'toolgym[trl]'`, then `python examples/trl_grpo.py`. Two GRPO steps of a tiny model, on a CPU.
 
-It shows the wiring. A model this small won't earn a reward.
+It shows the wiring. A model this small won't earn a reward, and the adapter warns that 32 tokens are too few.
+examples/learning_curve is a whole run.
 """
 
 from datasets import Dataset
@@ -31,5 +32,5 @@ GRPOTrainer(
     ),
     train_dataset=Dataset.from_list(rows(range(100))),
     processing_class=tokenizer,
-    environment_factory=environment_factory(tools=["calendars_list"], partial_reward=True),
+    environment_factory=environment_factory(tools=["calendars_list"], partial_reward=True, max_completion_length=32),
 ).train()
