@@ -188,5 +188,6 @@ def test_long_texts_are_shown_from_where_they_part(tmp_path, capfd):
 def test_every_plain_setting_is_compared(gate):
     other = {bool: True, int: 7, float: 7.5, str | None: "other", int | None: 7, tuple[str, ...]: ("other",)}
     config = {field.name: other[field.type] for field in fields(RunConfig) if field.type in other}
+    del config["episodes"]  # it makes the run a search for horizons, which compares only with another
     found = json.loads(gate(steady(1), steady(1, "P" * 7), "--json", config=config)[1])
     assert len(found["differences"]) == len(config) > 15
