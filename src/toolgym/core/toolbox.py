@@ -1,7 +1,8 @@
 """Holds the tools on offer in an episode. Each selection is built once and shared, so a reset builds nothing."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from typing import Any
 
 from msgspec import Raw, json
 
@@ -39,6 +40,12 @@ def unknown_tool(name: str, known: Collection[str]) -> ToolError:
         details={"did_you_mean": guess} if guess else {},
         error_type="unknown_tool",
     )
+
+
+def function_tool(tool: Mapping[str, Any]) -> dict[str, Any]:
+    """Puts a tool's listing into the form that OpenAI's chat format has."""
+    function = {"name": tool["name"], "description": tool["description"], "parameters": tool["input_schema"]}
+    return {"type": "function", "function": function}
 
 
 def questions_last(names: Sequence[str]) -> list[int]:

@@ -9,6 +9,7 @@ from msgspec import Raw, json
 
 from toolgym.agents.attempt import Message, Transcript
 from toolgym.agents.usage import Usage
+from toolgym.core.toolbox import function_tool
 from toolgym.evaluation.records import PlannedTask, Record
 from toolgym.evaluation.store import RunReader
 from toolgym.system.terminal import escape_in_json
@@ -39,13 +40,7 @@ _COLUMNS: dict[str, Callable[[PlannedTask, Record], object]] = {
 
 def write_jsonl(run: RunReader, records: Iterable[Record], out: TextIO, *, with_metadata: bool) -> None:
     """Writes OpenAI's chat format. Fine-tuning services refuse unknown keys, so the metadata is optional."""
-    tools = {
-        tool["name"]: {
-            "type": "function",
-            "function": {"name": tool["name"], "description": tool["description"], "parameters": tool["input_schema"]},
-        }
-        for tool in run.info.tools
-    }
+    tools = {tool["name"]: function_tool(tool) for tool in run.info.tools}
     for record in records:
         names = None if record.detail.call_log else record.detail.tools
         offered = [tool for name, tool in tools.items() if names is None or name in names]

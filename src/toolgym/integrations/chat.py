@@ -10,7 +10,7 @@ from toolgym.client.base import Client
 from toolgym.client.local import make
 from toolgym.core.episode import MAX_ARGUMENT_BYTES
 from toolgym.core.protocol import MCPAction, StepResult
-from toolgym.core.toolbox import questions_last
+from toolgym.core.toolbox import function_tool, questions_last
 from toolgym.errors import ToolgymError
 
 __all__ = ["ChatEnv", "ChatStep"]
@@ -109,11 +109,6 @@ class ChatEnv:
         if self._ending is None:
             return ChatStep(messages)
         return ChatStep(messages, self._ending.reward, True, dict(self._ending.observation.metadata))
-
-
-def function_tool(tool: Mapping[str, Any]) -> dict[str, Any]:
-    function = {"name": tool["name"], "description": tool["description"], "parameters": tool["input_schema"]}
-    return {"type": "function", "function": function}
 
 
 def _words_in(content: Any) -> str:
