@@ -8,7 +8,7 @@ from trl import GRPOConfig
 
 from toolgym.integrations.trl import environment_factory, rows
 
-STEPS, TASKS_A_STEP, ROLLOUTS_A_TASK = 35, 8, 6
+STEPS, TASKS_A_STEP, ROLLOUTS_A_TASK = 100, 8, 6
 SEEDS = range(1000, 3000)
 
 
@@ -29,6 +29,7 @@ def grpo(out):
         bf16=False,
         logging_steps=1,
         save_steps=5,
+        save_total_limit=2,
         disable_tqdm=True,
         report_to="none",
     )
