@@ -102,7 +102,7 @@ def test_a_description_fits_one_thing_has_rivals_and_is_not_its_name(index):
 
 
 def test_training_requests_almost_never_repeat_and_share_no_company_with_the_suite():
-    trained = [CALENDAR.suites.seeded_task(seed) for seed in range(1_000)]
+    trained = [CALENDAR.suites.task(f"seed-{seed}") for seed in range(1_000)]
     assert len({task.request for task in trained}) >= 995
     assert {task.family for task in trained} == {task.family for task in tasks()}
     domains = [{task.start.user.partition("@")[2] for task in group} for group in (trained, tasks())]

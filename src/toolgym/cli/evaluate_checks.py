@@ -27,9 +27,6 @@ def check_options(config: RunConfig) -> None:
         raise ToolgymError("--intercept-google is for a program. Add --command or --mcp-server, or leave it out.")
     if config.record_model is not None and not config.command:
         raise ToolgymError("--record-model is for a program. Add --command, or leave it out.")
-    for field in ("skills", "levels", "split"):
-        if getattr(config, field) and config.seeds is None and not config.finds_horizons:
-            raise ToolgymError(f"{option_for(field)} chooses among generated tasks. Add --seeds, as in --seeds 0-99.")
     if config.user_base_url and not config.user_model:
         raise ToolgymError("--user-base-url needs a model. Add --user-model PROVIDER:NAME, or leave it out.")
 

@@ -220,17 +220,11 @@ def find_task(task_id: str, suite: str | None, world: Path | None = None) -> "tu
 def _choice(
     seeds: str | None, families: list[str] | None, skills: list[str] | None, levels: str | None, split: "Split | None"
 ) -> "Choice | None":
-    from toolgym.loading.generated import Choice, first_and_last, first_and_last_seed
+    from toolgym.loading.generated import choice_of, first_and_last, first_and_last_seed
 
-    if seeds is None:
-        if skills or levels or split:
-            raise ToolgymError(
-                "--skill, --level and --split choose among generated tasks. Add --seeds, as in --seeds 20."
-            )
-        return None
-    first, last = first_and_last_seed(seeds)
-    lowest, highest = (1, 0) if levels is None else first_and_last(levels, "--level")
-    return Choice(range(first, last + 1), names(families), names(skills), range(lowest, highest + 1), split or "train")
+    seed_ends = None if seeds is None else first_and_last_seed(seeds)
+    level_ends = None if levels is None else first_and_last(levels, "--level")
+    return choice_of(seed_ends, names(families), names(skills), level_ends, split)
 
 
 def _chosen(

@@ -162,9 +162,6 @@ class Suites:
         hint = f"`toolgym tasks list {self.suite(self.names[0]).name}` shows them all."
         raise unknown("task", task_id, list(self._tasks), hint)
 
-    def seeded_task(self, seed: int) -> Task:
-        return self.drawn_task(Draw(seed))
-
     def drawn_task(self, draw: Draw) -> Task:
         if self.curriculum and self.by_draw:
             return self.by_draw(self.curriculum.settled(draw))

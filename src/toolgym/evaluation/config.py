@@ -10,13 +10,11 @@ from toolgym.agents.settings import secrets_in, without_secrets
 from toolgym.core.curriculum import Split
 from toolgym.core.environment import Environment
 from toolgym.core.task import Suite
-from toolgym.errors import ToolgymError
-from toolgym.loading.generated import Choice, curriculum_of, generated_tasks
+from toolgym.loading.generated import Choice, choice_of, curriculum_of, generated_suite
 from toolgym.loading.registry import environment_of, load_environment, load_suite
 from toolgym.system.secrets import credentials_in, redacted
 
 MAY_HOLD_SECRETS = ("base_url", "judge_base_url", "user_base_url", "command", "record_model", "mcp_server")
-MAX_GENERATED_TASKS = 5_000  # a run holds all its tasks in memory
 
 
 class RunConfig(Struct, frozen=True):
@@ -70,22 +68,14 @@ class RunConfig(Struct, frozen=True):
         """Returns the run's tasks. Of a search for horizons, only the first of each skill is known beforehand."""
         if self.finds_horizons:
             environment = load_environment(self.suite)
-            every = [skill.name for skill in curriculum_of(environment).skills]
+            every = tuple(skill.name for skill in curriculum_of(environment).skills)
             firsts = Choice(range(1), skills=self.skills or every, split=self.split or "test")
-            return environment, Suite(self.suite, environment.version, list(generated_tasks(environment, firsts)))
+            return environment, generated_suite(self.suite, environment, firsts)
         world = Path(self.world) if self.world else None
-        if self.seeds is None:
-            return load_suite(self.suite, world)
-        environment = environment_of(self.suite, world)
-        levels = range(self.levels[0], self.levels[1] + 1) if self.levels else ()
-        seeds = range(self.seeds[0], self.seeds[1] + 1)
-        choice = Choice(seeds, self.families, self.skills, levels, self.split or "train")
-        if choice.task_count > MAX_GENERATED_TASKS:
-            limit = f"a run takes at most {MAX_GENERATED_TASKS:,}"
-            raise ToolgymError(
-                f"That is {choice.task_count:,} generated tasks, and {limit}. Share the seeds among runs."
-            )
-        return environment, Suite(self.suite, environment.version, list(generated_tasks(environment, choice)))
+        if choice := choice_of(self.seeds, self.families, self.skills, self.levels, self.split):
+            environment = environment_of(self.suite, world)
+            return environment, generated_suite(self.suite, environment, choice)
+        return load_suite(self.suite, world)
 
     def url_of(self, model: str) -> str | None:
         """Returns the base URL of a seat's model, which shares the first seat's if it has the same provider."""

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from toolgym.client.local import make
+from toolgym.core.curriculum import Draw
 from toolgym.core.environment import Environment
 from toolgym.core.protocol import MCPAction
 from toolgym.core.toolbox import toolbox
 from toolgym.integrations.chat import ChatEnv, ChatStep
 from toolgym.loading.registry import anchored, is_path, load_environment
-
-_DRAW_OPTIONS = ("skill", "level", "family", "split")
 
 
 class Rollout:
@@ -50,7 +49,8 @@ class Rollout:
 
 def draw_options(environment: Environment, given: Mapping[str, Any]) -> dict[str, Any]:
     """Picks the options that choose a generated task. Where there are no skills, those keys are the caller's own."""
-    return {name: given.get(name) for name in _DRAW_OPTIONS} if environment.suites.curriculum else {}
+    names = Draw._fields if environment.suites.curriculum else ()
+    return {name: given.get(name) for name in names if name != "seed"}
 
 
 def source_of(suite: str, environment: Environment) -> str:

@@ -2,29 +2,54 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
 from toolgym.core.curriculum import Curriculum, Draw, Split
 from toolgym.core.environment import Environment
-from toolgym.core.task import Task
+from toolgym.core.task import Suite, Task
 from toolgym.errors import ToolgymError, clip
 
+MAX_GENERATED_TASKS = 5_000  # in a suite, which holds them all in memory
 _RANGE = re.compile(r"(\d{1,18})(?:\s*[-\u2013]\s*(\d{1,18}))?", re.ASCII)
+
+Ends = tuple[int, int]  # the first and the last
 
 
 class Choice(NamedTuple):
     """Asks for one task for each seed, in each of these families, skills and levels."""
 
     seeds: range
-    families: Sequence[str] = ()
-    skills: Sequence[str] = ()
-    levels: Sequence[int] = ()
+    families: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()
+    levels: range = range(0)
     split: Split = "train"
 
     @property
     def task_count(self) -> int:
         return len(self.seeds) * (len(self.families or self.skills) or 1) * (len(self.levels) or 1)
+
+
+def choice_of(
+    seeds: Ends | None, families: Sequence[str], skills: Sequence[str], levels: Ends | None, split: Split | None
+) -> Choice | None:
+    """Returns the choice that a command's options make, or None if they ask for no generated tasks."""
+    if seeds is None:
+        for option, value in (("--skill", skills), ("--level", levels), ("--split", split)):
+            if value:
+                raise ToolgymError(f"{option} chooses among generated tasks. Add --seeds, as in --seeds 0-99.")
+        return None
+    every_level = range(levels[0], levels[1] + 1) if levels else range(0)
+    return Choice(range(seeds[0], seeds[1] + 1), tuple(families), tuple(skills), every_level, split or "train")
+
+
+@lru_cache(maxsize=1)  # a run's plan and its player both ask for it
+def generated_suite(name: str, environment: Environment, choice: Choice) -> Suite:
+    if choice.task_count > MAX_GENERATED_TASKS:
+        limit = f"a run takes at most {MAX_GENERATED_TASKS:,}"
+        raise ToolgymError(f"That is {choice.task_count:,} generated tasks, and {limit}. Share the seeds among runs.")
+    return Suite(name, environment.version, list(generated_tasks(environment, choice)))
 
 
 def generated_tasks(environment: Environment, choice: Choice) -> Iterator[Task]:
@@ -47,7 +72,7 @@ def curriculum_of(environment: Environment) -> Curriculum:
     return curriculum
 
 
-def first_and_last_seed(text: str) -> tuple[int, int]:
+def first_and_last_seed(text: str) -> Ends:
     """Reads a range such as 0-99. One number stands for that many seeds, from 0."""
     first, last = first_and_last(text, "--seeds")
     if not text.strip().isdecimal():
@@ -57,7 +82,7 @@ def first_and_last_seed(text: str) -> tuple[int, int]:
     return 0, last - 1
 
 
-def first_and_last(text: str, option: str) -> tuple[int, int]:
+def first_and_last(text: str, option: str) -> Ends:
     """Reads a range such as 0-99, which takes in both ends, or one number."""
     if match := _RANGE.fullmatch(text.strip()):
         first, last = int(match[1]), int(match[2] or match[1])
