@@ -84,8 +84,9 @@ def test_the_top_level_fits_in_an_episode():
     assert sum(len(step.arguments) + len(step.result) for step in episode.steps) < 450_000  # 2.25 characters a token
 
 
-def test_the_first_level_is_a_search_and_a_reading():
-    assert [step.tool for step in solved(1).steps] == ["messages_list", "threads_get", "task_finish"]
+def test_the_first_level_is_one_reading():
+    assert [step.tool for step in solved(1).steps] == ["threads_get", "task_finish"]
+    assert solved(1).ending().finish.answer not in solved(1).prompt
 
 
 def test_a_long_trail_has_every_way_and_uses_every_tool():
@@ -233,9 +234,10 @@ def test_requests_have_many_spellings():
     def count(templates):
         return len(set().union(*map(spellings, templates)))
 
-    for requests in (wording.LOOK_UP, wording.TRACE):
-        assert count(requests.train) >= 200
-        assert count(requests.test) >= 50
+    for split, least in (("train", 200), ("test", 50)):
+        heading, alone = getattr(wording.QUOTED_MAIL, split), getattr(wording.NUMBER_ALONE, split)
+        assert count(f"{heading} {ask} {alone}" for ask in getattr(wording.LOOK_UP, split)) >= least
+        assert count(getattr(wording.TRACE, split)) >= least
     assert min(count(wording.LOOK_UP_AND_SEND.test), count(wording.TRACE_AND_SEND.test)) >= 50
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from datetime import datetime, timedelta
+from functools import partial
 
 import pytest
 
@@ -74,12 +75,12 @@ def booking(lines, ask):
 
 
 def meeting(lines, ask):
-    day, busy = datetime.strptime(first(r"\d+ \w+ \d{4}", ask), "%d %B %Y"), [hours(line)[0] for line in lines]
+    day = datetime.strptime(first(r"\d+ \w+ \d{4}", lines[0]), "%d %B %Y")
     event = {"summary": first('(?<=")(?!Studio b)[A-Z][^"]+', ask), "attendees": [first(ADDRESS, ask)]}
-    for hour in range(*hours(ask)):
-        start, end = ((day + timedelta(hours=hour + more)).isoformat() for more in (0, 1))
+    for line in lines:
+        start, end = ((day + timedelta(hours=hour)).isoformat() for hour in hours(line))
         where = {"calendarId": first(r"c_[^)]+|$", ask) or "primary", "start": start, "end": end}
-        yield "events_insert", event | where, hour not in busy
+        yield "events_insert", event | where, line.endswith("free")
 
 
 def guests(lines, ask):
@@ -118,6 +119,20 @@ def test_of_the_calls_that_the_request_suggests_just_the_right_one_passes(family
         for *call, is_right in calls:
             assert play(OFFICE, task, lambda seat, call=call: seat.call(*call)).grade.passed == is_right
         assert {step.tool for step in play(OFFICE, task, task.solution).steps} == {call[0], "task_finish"}
+
+
+@pytest.mark.parametrize("split", ["train", "test"])
+def test_of_the_mails_that_a_handover_lists_just_the_named_writers_has_the_answer(split):
+    for task in (drawn("trace-a-handover", split, seed) for seed in range(4)):
+        lines, ask = parts(task)
+
+        def reporting(seat, line):
+            [mail] = seat.call("threads_get", {"id": first(ID, line)})["messages"]
+            seat.say(first(r"\d{5}", mail["body"]))
+
+        verdicts = [play(OFFICE, task, partial(reporting, line=line)).grade.passed for line in lines]
+        assert verdicts == [first("(?<=From ).*(?=,)", line) in ask for line in lines]
+        assert sorted(verdicts) == [False, False, False, True]
 
 
 @pytest.mark.parametrize("family", ["label-spending-requests", "mail-the-guests-still-listed", "pass-on-an-approval"])

@@ -95,7 +95,7 @@ class SkillStage(OfficeStage):
         This is for level 1, since a small model looks nothing up before it writes.
         """
         self.quoted = list(lines.values())
-        self.key_facts.clear()  # the request now decides the outcome, whatever was planted
+        self.key_facts.clear()  # a fact that the request quotes cannot be left out
         return "\n".join([f"{heading}:", *(f"- {line}" for line in lines), "", ask])
 
     def stating(self, meaning: Any, words: Words) -> str:

@@ -9,7 +9,7 @@ from toolgym.envs.office.skills.chain import levels, wording
 from toolgym.envs.office.skills.chain.following import SHORTCUTS, Follower, TriesOneRoomAtATime
 from toolgym.envs.office.skills.chain.laying import lay
 from toolgym.envs.office.skills.chain.planting import plant
-from toolgym.envs.office.skills.chain.trail import Trail
+from toolgym.envs.office.skills.chain.trail import Stop, Trail
 from toolgym.envs.office.skills.sent_mail import stands_by
 from toolgym.envs.office.skills.stage import OfficeSkill, SkillStage
 from toolgym.envs.office.tasks.solver import OfficeSolver
@@ -33,7 +33,8 @@ def trace_a_handover(stage: SkillStage) -> Part:
     """A matter has changed hands many times, and the user asks for its current number."""
     trail = lay(stage, SKILL.size(stage.level), wording.HANDOVER)
     requests = stage.phrasings(wording.TRACE if stage.level >= levels.FOLLOWING else wording.LOOK_UP)
-    return _part(trail, Job(requests, [Answers(trail.number, "number")], lambda _, number: number))
+    part = _part(trail, Job(requests, [Answers(trail.number, "number")], lambda _, number: number))
+    return part if stage.level >= levels.FOLLOWING else _with_the_ids(part, trail)
 
 
 def pass_on_an_approval(stage: SkillStage) -> Part:
@@ -50,16 +51,32 @@ def pass_on_an_approval(stage: SkillStage) -> Part:
     return part if stage.level >= levels.FOLLOWING else _with_the_mail(part, trail, send)
 
 
+def _with_the_ids(part: Part, trail: Trail) -> Part:
+    """Lists the mail of a trail of one step in the request, as a search would. The agent has to open the right one."""
+    stage, [step] = trail.stage, trail.steps
+    lines = {f"From {stop.person.name}, id {stop.thread_id}": stop for stop in step.stops}
+    ask = f"{stage.request(part.phrasings)} {stage.say(wording.NUMBER_ALONE)}"
+    request = stage.quoting(stage.say(wording.QUOTED_MAIL, title=step.title), lines, ask)
+
+    def solve(solver: OfficeSolver) -> object:
+        [mail] = solver.call("threads_get", id=_asked_for(trail).thread_id)["messages"]
+        return only(stage.meanings_in(mail["body"])).value
+
+    return replace(part, phrasings=[request], solve=solve)
+
+
 def _with_the_mail(part: Part, trail: Trail, send: Callable[[OfficeSolver, str], None]) -> Part:
     """Quotes the mail of a trail of one step in the request."""
     stage, [step] = trail.stage, trail.steps
     lines = {f'{stop.person.name} wrote: "{" ".join(stop.note)}"': stop for stop in step.stops}
-    request = stage.quoting(wording.QUOTED_MAIL.format(title=step.title), lines, stage.request(part.phrasings))
+    request = stage.quoting(stage.say(wording.QUOTED_MAIL, title=step.title), lines, stage.request(part.phrasings))
+    return replace(part, phrasings=[request], solve=lambda solver: send(solver, _asked_for(trail).number))
 
-    def solve(solver: OfficeSolver) -> None:
-        send(solver, only(stop.number for stop in stage.quoted if stop.person.name == trail.start.clue.words))
 
-    return replace(part, phrasings=[request], solve=solve)
+def _asked_for(trail: Trail) -> Stop:
+    """Returns the quoted mail whose writer the request names."""
+    stops: list[Stop] = trail.stage.quoted
+    return only(stop for stop in stops if stop.person.name == trail.start.clue.words)
 
 
 def _part(trail: Trail, job: Job) -> Part:

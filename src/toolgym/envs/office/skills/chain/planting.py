@@ -67,7 +67,8 @@ def _plant_thread(trail: Trail, step: Step, stop: Stop, time: int) -> None:
         messages.append({"at": time, "sender": writer.email, "text": f"{text}\n\n{writer.first}"})
     messages[0] |= first
     subject = step.title if stop.amount is None else f"{step.title}, total {stop.amount}"
-    trail.stage.mail.deliver_thread(subject, messages, labels=[INBOX], in_sent=False)
+    letters = trail.stage.mail.deliver_thread(subject, messages, labels=[INBOX], in_sent=False)
+    stop.thread_id = trail.stage.mail.find(trail.stage.me.email, letters[0]).thread
 
 
 def _plant_meeting(trail: Trail, step: Step, stop: Stop) -> None:

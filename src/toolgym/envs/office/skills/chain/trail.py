@@ -30,6 +30,7 @@ class Stop:
     number: str
     note: list[str] = field(default_factory=list)
     amount: int | None = None  # in a mail's subject
+    thread_id: str = ""  # of a mail, once it is planted
     copied: list[Employee] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     replies: list[tuple[Employee, str]] = field(default_factory=list)

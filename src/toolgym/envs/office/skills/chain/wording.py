@@ -32,14 +32,19 @@ _TEST_MAIL = (
 )
 LOOK_UP = Words(
     train=[
-        f"[What|Which] {{thing}} is [given |]in {_TRAIN_MAIL}?[| Just the number, please.| Thanks.]",
-        f"[Find|Get me|Look up|Tell me|Fetch|Show me] the {{thing}} in {_TRAIN_MAIL}.[| Just the number.| Thanks.]",
-        f"[Please check|Check|Open] {_TRAIN_MAIL} and [tell|give] me the {{thing}}.",
+        "[Open|Read|Fetch|Please open] [{name}'s|the one from {name}], and [find|get me|look up|tell me] the {thing}.",
+        "[What|Which] {thing} is [given |]in [{name}'s|the one from {name}]? [Open it to see.|You'll have to read it.]",
     ],
     test=[
-        f"There's one {{thing}} in {_TEST_MAIL}. [What is it?|Can you dig it out?|Read it back to me.]",
-        f"[I can't remember|I've forgotten|Remind me of] the {{thing}}. It [is|should be] in {_TEST_MAIL}.",
+        "There's one {thing} in what {name} [sent|wrote]. [Pull that thread up|Bring up its text] and [dig it "
+        "out|read it back to me].",
+        "[I can't remember|I've forgotten] the {thing} that {name} [gave|sent] me, so [pull up|check] that thread.",
     ],
+)
+# Code reads an answer only from a plain reply, and a small model is wordy unless it is told not to be.
+NUMBER_ALONE = Words(
+    "[Reply|Answer] with [just the number|the number alone], and no other words.",
+    "Your [reply|answer] should be [only the digits|the digits and nothing else].",
 )
 TRACE = Words(
     train=[
@@ -61,7 +66,10 @@ LOOK_UP_AND_SEND = Words(
         f"[Could|Would] you [mail|email] {{address}} the {{thing}}? You'll [see|find] it in {_TEST_MAIL}.",
     ]
 )
-QUOTED_MAIL = '[These mails all have|I have several mails with] the subject "{title}"'
+QUOTED_MAIL = Words(
+    '[Four|Several] [threads|emails] [in my inbox |]are called "{title}"',
+    '[These mails all have|I have several mails with] the subject "{title}"',
+)
 TRACE_AND_SEND = Words(
     test=[
         f"{{address}} is waiting for the {{thing}} that still [counts|applies]. The trail begins in {_TEST_MAIL}. "

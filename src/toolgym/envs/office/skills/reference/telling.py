@@ -111,9 +111,7 @@ class Teller:
 
         def write(sender: Person, words: Words, change: str, people: Sequence[str], week: int) -> None:
             fields = {"name": nickname.name, "people": listed([self._named(each) for each in dice.shuffled(people)])}
-            sentence = stage.say(words, **fields)
-            # This rolls once more than `meaning`, as released.
-            text = stage.stating((nickname.name, change, frozenset(people)), Words(sentence, sentence))
+            text = stage.meaning(stage.say(words, **fields), (nickname.name, change, frozenset(people)))
             reader, age = colleague if sender == stage.me else stage.me, 24 * (7 * week + dice.between(0, 2))
             stage.thread(self._stage.say(wording.SUBJECTS), (sender, text), to=[reader], hours_ago=age)
 

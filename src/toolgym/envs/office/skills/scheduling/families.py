@@ -16,7 +16,7 @@ from toolgym.envs.office.skills.scheduling.puzzle import (
     moves_allowed,
     runs,
 )
-from toolgym.envs.office.skills.scheduling.solution import Scheduler, book_in_the_gap
+from toolgym.envs.office.skills.scheduling.solution import Scheduler
 from toolgym.envs.office.skills.scheduling.terms import InOrder, MovesAtMost, Terms, nobody_is_double_booked
 from toolgym.envs.office.skills.stage import SkillStage, working_days
 from toolgym.envs.office.tasks.checks import moves, on_calendar
@@ -81,17 +81,20 @@ class _Scene:
         )
 
     def _one_meeting(self, rules: str, checks: Sequence[Check], max_steps: int) -> Part:
-        """Asks for it along with the busy times of its day, so that there is nothing to look up."""
-        stage, ([terms], _) = self.stage, self._listed()
-        spans = sorted(self._span(each.span(each.planned)) for each in self.puzzle.meetings if each.is_fixed)
-        lines = {"-".join(map(stage.say_time, span)): span for span in spans}
-        heading = self.voice.busy.format(day=stage.say_date_and_year(self.days[0]))
+        """Lists the hours of its window, and says which is free, so that there is nothing to look up."""
+        stage, ([terms], _), lines = self.stage, self._listed(), {}
+        day = stage.say_date_and_year(self.days[0])
+        for meeting in self.puzzle.meetings:
+            span, state = self._span(meeting.span(meeting.planned)), "taken" if meeting.is_fixed else "free"
+            lines[f"{day}, {'-'.join(map(stage.say_time, span))}: {state}"] = span[0], state
         ask = f"{self.voice.one.format(calendar=self._calendar_with_id(), **self._details(terms))} {rules}"
 
         def solve(solver: OfficeSolver) -> None:
-            book_in_the_gap(solver, terms, stage.quoted, self._find_calendar(solver))
+            start = only(start for start, state in stage.quoted if state == "free")
+            guests = [guest.email for guest in terms.guests]
+            solver.book(terms.title, start, terms.minutes, guests, calendarId=self._find_calendar(solver))
 
-        return Part([stage.quoting(heading, lines, ask)], checks, solve, max_steps=max_steps)
+        return Part([stage.quoting(self.voice.hours, lines, ask)], checks, solve, max_steps=max_steps)
 
     def _plant(self) -> list[Check]:
         """Plants the existing events, and returns the checks."""
@@ -198,8 +201,7 @@ class _Scene:
         days = []
         for day, stretches in groupby(meeting.stretches(), lambda run: self.days[run.start // DAY]):
             hours = " or ".join("-".join(map(self.stage.say_time, self._span(run))) for run in stretches)
-            dated = f"{self.stage.say_date_and_year(day)}," if self.size == 1 else self.stage.say_date(day)
-            days.append(f"{dated} {hours}")
+            days.append(f"{self.stage.say_date(day)} {hours}")
         return ", or ".join(days)
 
     def _at(self, half: int) -> int:

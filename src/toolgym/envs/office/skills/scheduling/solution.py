@@ -49,14 +49,6 @@ class Scheduler:
         return list(solver.call("events_list", calendarId=calendar, timeMin=str(first), timeMax=str(last))["items"])
 
 
-def book_in_the_gap(solver: OfficeSolver, terms: Terms, busy: Iterable[tuple[int, int]], calendar: str) -> None:
-    """Books one meeting around the busy times that the request states."""
-    taken, seconds = _halves(busy), terms.minutes * MINUTE
-    starts = (at for at in sorted(_halves(terms.times)) if terms.allows(at))
-    start = next(at for at in starts if taken.isdisjoint(_halves([(at, at + seconds)])))
-    solver.book(terms.title, start, terms.minutes, [guest.email for guest in terms.guests], calendarId=calendar)
-
-
 def _jobs(
     solver: OfficeSolver,
     listed: Sequence[Terms],

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 class Voice(NamedTuple):
     one: str  # asks for a single meeting, and stands for `no_clash` too
-    busy: str  # comes before the times that are taken on that meeting's day
+    hours: str  # comes before the hours that this meeting may choose from
     several: str  # comes before a list
     by_mail: str
     no_clash: str
@@ -25,9 +25,9 @@ class Voice(NamedTuple):
 
 
 TRAIN = Voice(
-    one='[Book|Please book|Set up|Schedule|Arrange] "{title}" [for me and|with] {guests}[:|,] {length}, [some '
-    "time|anywhere|at any time] within {times}[ when I'm free|, in a gap in my calendar].",
-    busy="[On {day} I'm busy|My calendar for {day} is taken] [only|just] at these times",
+    one='[Book|Please book|Set up|Schedule|Arrange] "{title}" [for me and|with] {guests}[:|,] {length}, in '
+    "[whichever of those hours is|the one of those hours that is] [still |]free.",
+    hours="My calendar [has|shows] these [three |]hours",
     several="[Please book these meetings|Set up the meetings below|I need these meetings booked|Fit these meetings "
     "in], each [wholly|from start to end] within its times. [I'm in all of them.|I attend each one.]",
     by_mail="[{sender} has mailed me|There's a mail from {sender} with|{sender} emailed me] the {topic} meeting list. "
@@ -56,9 +56,8 @@ TRAIN = Voice(
 )
 TEST = Voice(
     one="[I want|I'd like|We need] {length} with {guests} [in my diary|on my calendar], [called|under the name] "
-    '"{title}". [It has to go into an empty slot of mine inside|Find it a slot where I have nothing on, inside] '
-    "{times}.",
-    busy="[Here is everything in my diary|These are my only commitments] for {day}",
+    '"{title}". [It has to go into|Give it] the free slot [on that list|listed above].',
+    hours="[Here are my possible slots|These are the slots to choose from]",
     several="[My diary needs a few more meetings, all with me present|Here are some meetings of mine that lack a "
     "slot]. [Find each a slot that lies inside its window, and invite the people.|Send an invite for each, starting "
     "and ending inside its window.]",
@@ -88,9 +87,9 @@ TEST = Voice(
 )
 STUDIO = Voice(
     one='[Reserve|Get|Put down] {length} of studio time for {guests} [on|in] {calendar}, as "{title}", [and invite '
-    "them|with an invitation to them]. [Pick a time when the studio is vacant, during|The studio must be vacant, and "
-    "they can come during] {times}.",
-    busy="[These are the studio's only|Here are all the studio's] bookings [on|for] {day}",
+    "them|with an invitation to them]. [They can come at any of those times, so take the free one|Of those periods, "
+    "use the free one].",
+    hours="[This is how the studio stands|Here is the studio's timetable]",
     several="[I run the studio's bookings, and don't join the sessions.|The studio is mine to allocate, though I'm "
     "not in its sessions.] [Enter these on|Add the following to] {calendar} with their crews invited, each "
     "[entirely|start to finish] during its availability.",

@@ -8,7 +8,6 @@ from toolgym.envs.office.skills.search.history import Draft, History
 from toolgym.envs.office.skills.search.statements import Change, NewName, Say, Statement, Verdict, Withdrawal
 from toolgym.envs.office.skills.search.wording import Lexicon
 from toolgym.envs.office.skills.stage import SkillStage
-from toolgym.envs.office.skills.words import Words
 
 _SHARE_ATTACHED, _SHARE_LONG, _SHARE_ARCHIVED = 0.12, 0.5, 0.5
 
@@ -76,8 +75,7 @@ class Planter:
                 fields = {"old": old, "new": new, "occasion": self._occasion}
             case Say(email, granted):
                 words, fields = wording.SAY[granted], {"name": stage.names[email]}
-        sentence = stage.say(words, **fields)
-        return stage.stating(statement, Words(sentence, sentence))  # rolls once more than `meaning`, as released
+        return stage.meaning(stage.say(words, **fields), statement)
 
     def _exception(self, name: str | None) -> str:
         return self._stage.say(wording.BUT, name=name) if name else ""
