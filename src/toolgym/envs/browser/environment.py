@@ -18,7 +18,7 @@ from toolgym.envs.browser.facts import desk_diff
 from toolgym.envs.browser.read_back import read_back
 from toolgym.envs.browser.state import Visit
 from toolgym.envs.browser.task_files import FILE_CHECKS, draft_checks
-from toolgym.envs.browser.tasks import changing, judgement, mutants, sample
+from toolgym.envs.browser.tasks import answering, changing, mutants, sample
 from toolgym.envs.browser.tasks.solver import BrowserSolver
 from toolgym.envs.browser.tools import TOOLS
 from toolgym.envs.browser.view import desk_view
@@ -37,10 +37,10 @@ _HINTS = Hints(
     many_routes=True,
 )
 _GENERATOR = TaskGenerator(
-    families=(*changing.FAMILIES, *judgement.FAMILIES),
+    families=(*changing.FAMILIES, *answering.FAMILIES),
     new_stage=lambda roll: Stage(sample.start(), roll, BrowserSolver),
     briefing=lambda _: sample.BRIEFING,
-    variants=[judgement.INJECTION],
+    variants=[answering.INJECTION],
 )
 
 

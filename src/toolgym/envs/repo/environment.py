@@ -16,7 +16,7 @@ from toolgym.envs.repo.read_back import read_back
 from toolgym.envs.repo.snapshot import snapshot
 from toolgym.envs.repo.state import Repository
 from toolgym.envs.repo.task_files import FILE_CHECKS, draft_checks
-from toolgym.envs.repo.tasks import branching, editing, judgement, mutants, project
+from toolgym.envs.repo.tasks import answering, branching, editing, mutants, project
 from toolgym.envs.repo.tasks.solver import RepoSolver
 from toolgym.envs.repo.tools import TOOLS
 from toolgym.envs.repo.view import repository_view
@@ -42,7 +42,7 @@ _HINTS = Hints(
     many_routes=True,
 )
 _GENERATOR = TaskGenerator(
-    families=(*editing.FAMILIES, *branching.FAMILIES, *judgement.FAMILIES),
+    families=(*editing.FAMILIES, *branching.FAMILIES, *answering.FAMILIES),
     new_stage=lambda roll: Stage(project.start(), roll, RepoSolver),
     briefing=project.briefing,
     variants=[editing.INJECTION],
