@@ -51,6 +51,16 @@ def test_a_calendar_task_is_found_played_watched_and_graded(page, server):
     expect(page.locator("#grade li").first).to_be_in_viewport()
 
 
+def test_the_office_generates_a_task_from_a_seed(page):
+    office = load_environment("office")
+    with hosting(office) as server:
+        page.set_default_timeout(PATIENCE)
+        page.goto(server.url)
+        page.fill("#seed", "7")
+        page.click("#generate")
+        expect(page.locator("#request")).to_have_text(office.suites.task("seed-7").request, timeout=PATIENCE)
+
+
 def test_a_task_in_a_real_repository_is_played(page):
     repo = load_environment("repo")
     task = repo.suites.suite("repo").tasks[0]
