@@ -1,6 +1,6 @@
 """Evaluate and train tool-using agents in stateful, permissioned environments.
 
-`__all__`, `toolgym.authoring` and the modules of `toolgym.integrations` are public. Everything else is internal.
+`__all__`, `toolgym.authoring` and each `__all__` in `toolgym.integrations` are public. Everything else is internal.
 """
 
 from importlib import import_module

@@ -7,6 +7,7 @@ import toolgym
 from tests.project.surface import PINNED, surface
 from tests.support.processes import cli, cli_json
 from tests.support.runs import records
+from toolgym.integrations.rollout import Rollout
 
 KEPT = Path(__file__).with_name("kept")
 
@@ -15,6 +16,16 @@ def test_nothing_public_has_gone_and_nothing_has_been_added_by_accident():
     pinned, offered = set(PINNED.read_text().splitlines()), set(surface())
     assert pinned - offered == set(), "users' programs rely on these"
     assert offered - pinned == set(), "if these are to be kept for ever, run `python -m tests.project.surface`"
+
+
+def test_the_adapters_rollout_is_called_as_in_release_1():
+    """That release called every module of `toolgym.integrations` public."""
+    rollout = Rollout("calendar", None, False)
+    assert "Partnership deep dive" in rollout.reset("create-event-1-id", None)
+    assert [rollout.call(name, {})[1] for name in ("calendars_list", "events_get")] == [True, False]
+    assert rollout.ending is None
+    assert rollout.finish() is rollout.ending
+    assert (rollout.ending.reward, rollout.ending.observation.metadata["grade"]["passed"]) == (0, False)
 
 
 def test_a_run_of_format_1_opens_whole(tmp_path):

@@ -28,8 +28,7 @@ class TasksEnv(gymnasium.Env[str, str]):
         step_cost: float = 0,
         question_cost: float = 0,
     ) -> None:
-        costs = {"step_cost": step_cost, "question_cost": question_cost}
-        self._rollout = Rollout(environment, tools=tools, partial_reward=partial_reward, **costs)
+        self._rollout = Rollout(environment, tools, partial_reward, step_cost=step_cost, question_cost=question_cost)
         self._environment = load_environment(environment)
         self.action_space = gymnasium.spaces.Text(1 << 13, min_length=0, charset=string.printable)
         self.observation_space = gymnasium.spaces.Text(1 << 26, charset=string.printable)
@@ -40,7 +39,7 @@ class TasksEnv(gymnasium.Env[str, str]):
         task_seed = int(self.np_random.integers(2**62)) if seed is None else seed
         options = options or {}
         drawn = draw_options(self._environment, options)
-        prompt = self._rollout.reset(task=options.get("task"), seed=task_seed, **drawn)
+        prompt = self._rollout.reset(options.get("task"), task_seed, **drawn)
         return json.dumps({"prompt": prompt}), {"tools": self._rollout.tools()}
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
@@ -51,12 +50,12 @@ class TasksEnv(gymnasium.Env[str, str]):
         except (ValueError, RecursionError):
             call = None
         if isinstance(call, dict) and isinstance(call.get("name"), str):
-            observation = json.dumps(json.loads(rollout.call(call["name"], call.get("arguments"))))  # in ASCII
+            observation = json.dumps(json.loads(rollout.call(call["name"], call.get("arguments"))[0]))  # in ASCII
         elif (message := rollout.say(action)) is not None:
             observation = json.dumps({"prompt": message})
         if rollout.ending is None:
             return observation, 0.0, False, False, {}
-        info = dict(rollout.ending.info)
+        info = dict(rollout.ending.observation.metadata)
         reward = 0.0 if paid_already else rollout.ending.reward
         return observation, reward, not info["truncated"], info["truncated"], info
 

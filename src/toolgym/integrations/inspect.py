@@ -35,8 +35,8 @@ def suite_task(suite: str = "calendar-smoke", *, tools: Sequence[str] | None = N
 @solver
 def episode(environment: str, tools: Sequence[str] | None) -> Any:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        rollout = Rollout(environment, tools=tools)
-        rollout.reset(task=str(state.sample_id))
+        rollout = Rollout(environment, tools, partial_reward=False)
+        rollout.reset(str(state.sample_id), None)
         state.tools = [_tool(rollout, tool) for tool in rollout.tools()]
         try:
             # Calls that Inspect itself refuses never reach the episode, so its step limit alone wouldn't end this.
@@ -48,7 +48,7 @@ def episode(environment: str, tools: Sequence[str] | None) -> Any:
                 if rollout.ending or state.completed:
                     break
         finally:
-            state.store.set(_GRADE, rollout.finish(state.output.completion).info["grade"])
+            state.store.set(_GRADE, rollout.finish(state.output.completion).observation.metadata["grade"])
         return state
 
     return solve
@@ -67,7 +67,7 @@ def grade() -> Any:
 
 def _tool(rollout: Rollout, tool: dict[str, Any]) -> Any:
     async def run(**kwargs: Any) -> str:
-        return rollout.call(tool["name"], kwargs)
+        return rollout.call(tool["name"], kwargs)[0]
 
     schema = tool["input_schema"]
     # Inspect insists on a description for each parameter, and would refuse the read-only fields that we accept.

@@ -48,13 +48,12 @@ def environment_factory(
     """
     loaded = load_environment(environment)
     watch = LengthWatch(loaded, max_completion_length)
-    terms = {"partial_reward": partial_reward, "step_cost": step_cost, "question_cost": question_cost}
-
+    costs = {"step_cost": step_cost, "question_cost": question_cost}
     sampled: dict[int, dict[str, Any]] = {}  # by the row's seed, so that all the rollouts of a group get one task
 
     class ToolgymEnvironment:
         def __init__(self) -> None:
-            self._rollout = Rollout(environment, tools=tools, **terms)
+            self._rollout = Rollout(environment, tools, partial_reward, **costs)
             self._sampled: dict[str, Any] | None = None
 
         def reset(self, seed: int | None = None, task: str | None = None, **row: object) -> str:
@@ -73,8 +72,8 @@ def environment_factory(
         def get_reward(self) -> float:
             ending = self._rollout.finish()
             sampled.clear()  # TRL has reset the whole batch by now, and a row that comes again should draw afresh
-            if sampler and self._sampled and not ending.info["grade"]["error"]:
-                sampler.record(self._sampled, ending.info["grade"]["passed"])
+            if sampler and self._sampled and not (grade := ending.observation.metadata["grade"])["error"]:
+                sampler.record(self._sampled, grade["passed"])
             self._sampled = None
             return ending.reward
 
@@ -94,7 +93,7 @@ def _method(tool: dict[str, Any]) -> Callable[..., str]:
     required = tool["input_schema"].get("required", ())
 
     def method(self: Any, /, **arguments: Any) -> str:
-        return str(self._rollout.call(name, arguments))
+        return str(self._rollout.call(name, arguments)[0])
 
     parameter = inspect.Parameter
     hints = {key: _hint(schema) for key, schema in properties.items()}

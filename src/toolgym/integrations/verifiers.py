@@ -5,13 +5,11 @@ and the reward comes from making those calls again.
 """
 
 import asyncio
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
 from toolgym.core.curriculum import Draw, Split
-from toolgym.core.seat import failed
 from toolgym.errors import ToolgymError
 from toolgym.integrations import require
 from toolgym.integrations.rollout import Rollout, source_of
@@ -48,8 +46,8 @@ class EpisodeData(vf.TaskData):
 
     def begin(self) -> Rollout:
         costs = {"step_cost": self.step_cost, "question_cost": self.question_cost}
-        rollout = Rollout(self.environment, tools=self.tools, partial_reward=self.partial_reward, **costs)
-        rollout.reset(task=self.id)
+        rollout = Rollout(self.environment, self.tools, self.partial_reward, **costs)
+        rollout.reset(self.id, None)
         return rollout
 
 
@@ -82,9 +80,8 @@ class EpisodeTools(vf.Toolset[vf.ToolsetConfig, EpisodeState]):
         _make(self._rollout, self.state.calls[self._moves_made :])  # replies, which don't pass through here
         self.state.calls = [*self.state.calls, (name, arguments)]
         self._moves_made = len(self.state.calls)
-        text = self._rollout.call(name, arguments)
-        is_error = failed(json.loads(text))
-        return CallToolResult.model_validate({"content": [{"type": "text", "text": text}], "isError": is_error})
+        text, succeeded = self._rollout.call(name, arguments)
+        return CallToolResult.model_validate({"content": [{"type": "text", "text": text}], "isError": not succeeded})
 
 
 class EpisodeConfig(vf.TaskConfig):
@@ -105,7 +102,7 @@ class EpisodeTask(vf.Task[EpisodeData, EpisodeState, EpisodeConfig]):
     @vf.reward
     async def toolgym(self, trace: vf.Trace) -> float:
         result = _make(self.data.begin(), trace.state.calls).finish(trace.last_reply)
-        trace.info["toolgym"] = result.info
+        trace.info["toolgym"] = result.observation.metadata
         return float(result.reward)
 
 
