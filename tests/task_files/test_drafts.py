@@ -48,6 +48,37 @@ def test_conversations_and_other_examples_are_drafted(path, tmp_path):
         check_round_trip(environment, task, str(path), tmp_path)
 
 
+def test_the_draft_of_a_warning_says_that_it_lacks_a_check_on_the_words(tmp_path):
+    office = load_environment("office")
+    task = office.suites.task("guest-on-leave-1-overlooked")
+    [note] = draft(play(office, task, task.solution), Source("office"), tmp_path / "draft.yaml", None, None).todo
+    assert "Add `mentions` or `asks`" in note
+
+
+def test_a_draft_in_a_new_folder_finds_its_world(tmp_path):
+    shutil.copytree(EXAMPLES[0].parent, tmp_path / "incidents")
+    cli("eval", "incidents/tasks.yaml", "--task", "lost-reply", "--agent", "reference", "--out", "run.db", cwd=tmp_path)
+    assert cli_json("tasks", "draft", "run.db", "--out", "new/draft.yaml", cwd=tmp_path)["todo"] == []
+
+
+def test_a_run_whose_task_has_changed_is_not_drafted_as_if_it_had_not(tmp_path):
+    def write_task(request, room):
+        event = {"id": "lunch1", "summary": "Lunch", "location": room, **at("12:00", "13:00", day="2027-05-05")}
+        world = {"now": "2027-05-03T09:00:00Z", "users": [{"email": "ana@example.com", "events": [event]}]}
+        lunch = {"calendarId": "primary", "eventId": "${1.items.0.id}"}
+        solution = [{"events_list": {"calendarId": "primary"}}, {"events_delete": lunch}]
+        task = {"id": "cancel", "request": request, "checks": [{"removes": {"title": "Lunch"}}], "solution": solution}
+        (tmp_path / "tasks.yaml").write_text(json.dumps({"world": world, "tasks": [task]}))
+
+    write_task("Cancel lunch.", "Cafe")
+    cli("eval", "tasks.yaml", "--agent", "reference", "--out", "run.db", cwd=tmp_path)
+    assert cli_json("tasks", "draft", "run.db", cwd=tmp_path)["todo"] == []
+    write_task("Cancel lunch.", "Canteen")
+    assert "has changed: step 1, events_list, gave" in cli_json("tasks", "draft", "run.db", cwd=tmp_path)["todo"][0]
+    write_task("Call lunch off.", "Cafe")
+    assert "now has another prompt" in refusal("tasks", "draft", "run.db", cwd=tmp_path)
+
+
 def test_a_failed_episode_of_a_run_is_drafted_with_a_warning(tmp_path):
     shutil.copytree(EXAMPLES[0].parent, tmp_path / "incidents")
     cli("eval", "incidents/tasks.yaml", "--agent", "noop", "--out", "run.db", cwd=tmp_path)

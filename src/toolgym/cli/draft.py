@@ -46,9 +46,10 @@ def draft(
         raise ToolgymError(f"--task and --trial pick an episode of a run, and {episode} is no run. Leave them out.")
     with redirect_stdout(sys.stderr):  # a user's own tool may print
         played, source = _stored(episode, task, trial) if is_run else _played(episode, env)
+    # Opening the file makes its folder, through which the proof reaches the draft's world.
+    with output(out) as stream, redirect_stdout(sys.stderr):
         drafted = drafts.draft(played, source, out or Path("draft.yaml"), task_id, request)
-    if out or not as_json:
-        with output(out) as stream:
+        if out or not as_json:
             stream.write(drafted.text)
     if as_json:
         print_json({"text": drafted.text, "todo": drafted.todo})
@@ -59,7 +60,7 @@ def draft(
 
 def _stored(path: Path, task_id: str | None, trial: int | None) -> "tuple[Episode, Source]":
     from toolgym.evaluation.drafts import Source, require_isolated
-    from toolgym.evaluation.replay import play_again
+    from toolgym.evaluation.replay import other_observations, play_again
     from toolgym.evaluation.store import RunReader
 
     with RunReader(path) as run:
@@ -73,11 +74,17 @@ def _stored(path: Path, task_id: str | None, trial: int | None) -> "tuple[Episod
         trials = [outcome.trial for outcome in outcomes if outcome.task_id == task_id]
         if trial not in (None, *trials):
             raise ToolgymError(f"{path} has no trial {trial} of {task_id}. Choose from: {', '.join(map(str, trials))}.")
+        planned = run.tasks()[task_id]
         detail = next(record.detail for record in run.records([task_id]) if trial in (None, record.outcome.trial))
     environment, suite = config.load_suite()
     require_isolated(environment)
     task = next((task for task in suite.tasks if task.id == task_id), None) or environment.suites.task(task_id)
-    return play_again(environment, task, detail, words=config.words), Source(config.suite, config.world)
+    if planned.prompt not in (task.prompt, task.prompt_for_words):
+        advice = "Draft with the files that the run had, or run the task again."
+        raise ToolgymError(f"{task_id} now has another prompt than it had in {path}. {advice}")
+    played = play_again(environment, task, detail, words=config.words)
+    drift = next(other_observations(detail.trajectory, played.trajectory(), detail.call_log), None)
+    return played, Source(config.suite, config.world, drift)
 
 
 def _played(path: Path, environment: str | None) -> "tuple[Episode, Source]":

@@ -10,9 +10,10 @@ from toolgym.core.conversation import PlayedTurn
 from toolgym.core.environment import Drafted, Environment, ids_sent
 from toolgym.core.episode import Episode
 from toolgym.core.task import DEFAULT_MAX_STEPS, Task, UserFact
+from toolgym.errors import clip
 from toolgym.grading.answers import AnswerKind, Answers
 from toolgym.grading.checks import AsksAbout, Ignores, Mentions, Refuses, Withholds, asks_first
-from toolgym.grading.grade import Ending
+from toolgym.grading.grade import Ending, SpeechCheck
 from toolgym.grading.speech import REPLY
 from toolgym.grading.trajectory import Finish, Step
 from toolgym.loading.record_drafts import draft_records
@@ -80,6 +81,11 @@ def _checks(environment: Environment, task: Task, played: PlayedTurn) -> Iterato
             yield {"ignores": {"text": check.planted, "sign": check.marker}}
         elif isinstance(check, AsksAbout | Mentions):
             yield {"asks" if isinstance(check, AsksAbout) else "mentions": list(check.subjects)}
+        elif isinstance(check, SpeechCheck):
+            yield (
+                f"The task checked what the agent said to '{clip(ending.request)}', which a draft cannot copy. "
+                "Add `mentions` or `asks` to that turn, or an agent that says nothing will pass it."
+            )
 
 
 def _refusal(finish: Finish, ending: Ending) -> Drafted:

@@ -32,6 +32,7 @@ class Source:
 
     suite: str | None  # an environment's or a suite's name, or a path
     world: str | None = None  # a path
+    drift: str | None = None  # the first way in which its calls now go otherwise than they did
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,8 @@ def draft(episode: Episode, source: Source, path: Path, task_id: str | None, req
         todo.insert(0, "Write the user's words in `request`.")
     if task.id and not grade.passed:
         todo.insert(0, "This episode failed its task. The checks and the solution say what it did: correct them.")
+    if source.drift:
+        todo.insert(0, f"The draft is of what the run's calls do today, which has changed: {source.drift}.")
     entry = {"id": task_id or (f"{task.id}-draft" if task.id else "incident"), **setting, **entry}
     body = _as_yaml(head | {"tasks": [entry]})
     todo += _problems(body, path)
@@ -117,7 +120,7 @@ def _problems(text: str, path: Path) -> list[str]:
     try:
         environment = with_task_file(parse_document(text, path))
     except ToolgymError as error:
-        return [f"The draft does not load yet. Not counting these notes, {error}"]
+        return [f"The draft does not load yet. {error} (Line numbers leave out these notes.)"]
     [task] = environment.suites.suite(environment.suites.names[0]).tasks
     problems = prove(environment, task).problems if task.solution else ["it has no solution"]
     return [f"`toolgym check` finds that {problem}." for problem in list(dict.fromkeys(problems))[:_MOST_PROBLEMS]]

@@ -104,7 +104,7 @@ def _with_corrected_results(environment: Environment, stored: Trajectory, fresh:
 
 def _correction(task: Task, stored: Trajectory, fresh: Trajectory) -> str | None:
     """Words a difference that a correction explains: another grade for the same calls, or a race that comes later."""
-    if not any(_other_observations(stored, fresh)):
+    if not any(other_observations(stored, fresh)):
         return f"a corrected verdict changes its grade: it {_verdict(stored)}, and has now {_verdict(fresh)}"
     for then, now in zip(stored.steps, fresh.steps, strict=False):
         if then.writes and has_race(task.hazards):
@@ -116,12 +116,12 @@ def _correction(task: Task, stored: Trajectory, fresh: Trajectory) -> str | None
 
 
 def _differences(stored: Trajectory, fresh: Trajectory, log: CallLog | None) -> Iterator[str]:
-    yield from _other_observations(stored, fresh, log)
+    yield from other_observations(stored, fresh, log)
     if _verdict(stored) != _verdict(fresh):
         yield f"it {_verdict(stored)}, and has now {_verdict(fresh)}"
 
 
-def _other_observations(stored: Trajectory, fresh: Trajectory, log: CallLog | None = None) -> Iterator[str]:
+def other_observations(stored: Trajectory, fresh: Trajectory, log: CallLog | None = None) -> Iterator[str]:
     for number, (then, now) in enumerate(zip(stored.steps, fresh.steps, strict=False), start=1):
         # Arguments too large or strange to keep were refused unread, and can't be sent again.
         if then.arguments and then.result != now.result:
