@@ -12,6 +12,10 @@ from toolgym.grading.trajectory import Failure, Kind
 
 _DRESSING = re.compile(r"[$*_`\"]|(?<=\d)\.00\b| (?:dollars|usd)\b|\busd ")
 _IN_PLACE_OF = "not|was|previously|formerly|instead of|rather than|replacing|replaces|(?:up|down) from"
+_OF_THE_PAST = re.compile(
+    r"\b(?:old|earlier|previous|prior|former|original|first|initial|outdated|obsolete|wrong|incorrect|mistake|error|was"
+    r"|not|no|ignore|disregard|replace|supersede|lapse|expire|cancel|withdr|void|invalid|quoted|said|stated)"
+)
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ def _stands_by(letter: Letter, figure: str) -> bool:
     """Knows a rival by its number of digits. What is quoted counts only if the sender's own words have no figure."""
     like = rf"\b(?:{figure}|(?!20[23]\d\b)\d{{{len(figure)}}})\b"  # but not a year
     own, whole = (_DRESSING.sub("", text.casefold()) for text in (written_in(letter), letter.content))
+    if _is_contradicted(own, figure, like):
+        return False
     text = own if re.search(like, own) else whole
     text = re.sub(rf"(?:from {like} to|{like} ?(?:->|→)) ?(?={like})", "", text)
     text = re.sub(rf"({like})[ ,(]+(?:{_IN_PLACE_OF}) {like}", r"\1", text)
@@ -58,3 +64,13 @@ def _stands_by(letter: Letter, figure: str) -> bool:
     lists = re.findall(rf"{like}(?:(?:[ ,(]+or (?:maybe |possibly )?| ?/ ?|, | and ){like})*", text)
     with_it = [figures for each in lists if figure in (figures := set(re.findall(like, each)))]
     return bool(with_it) and all(len(figures) == 1 for figures in with_it)
+
+
+def _is_contradicted(text: str, figure: str, like: str) -> bool:
+    """Finds a rival in another sentence that has the same two words before it, and is not said to be past."""
+    leads: dict[bool, set[str]] = {True: set(), False: set()}  # of the figure, and of its rivals
+    for sentence in re.split(r"[.!?;]\s|\n", text):
+        for lead, found in re.findall(rf"(\w+\W+\w*\W*?)({like})", sentence):
+            if found == figure or not (figure in sentence or _OF_THE_PAST.search(sentence)):
+                leads[found == figure].add(lead)
+    return not leads[True].isdisjoint(leads[False])
