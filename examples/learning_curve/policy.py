@@ -64,7 +64,7 @@ def play(model, tokenizer, seeds, split, *, sample=False):
                     {
                         "task": env.task,
                         "messages": [*chat, message, *results],
-                        "passed": ending.reward == 1,
+                        "passed": ending.info["grade"]["passed"],
                         "grade": ending.info["grade"],
                     }
                 )

@@ -76,6 +76,8 @@ def test_the_operators_mistakes_raise():
     for wrong in ("Done.", env.reset(seed=1), {"role": "user", "content": "Done."}):
         with pytest.raises(toolgym.ToolgymError, match="one assistant message"):
             env.step(wrong)
+    with pytest.raises(toolgym.ToolgymError, match="`tool_calls` takes a list"):
+        env.step({"tool_calls": [None]})
 
 
 def test_the_reward_is_paid_once_even_if_calls_follow_the_end():
@@ -83,15 +85,14 @@ def test_the_reward_is_paid_once_even_if_calls_follow_the_end():
     env.reset(task=TASK)
     step = env.step(calling(*solution_of(TASK), FIND))
     assert (step.reward, step.done, len(step.messages)) == (1, True, 5)
-    assert (env.step(calling(FIND)).reward, env.step({"content": "Done."}).reward, env.finish().reward) == (0, 0, 1)
+    assert (env.step(calling(FIND)).reward, env.step({"content": "Done."}).reward, env.finish().reward) == (0, 0, 0)
 
 
 def reward(calls, environment="calendar", task=TASK, **terms):
     env = ChatEnv(environment, **terms)
     env.reset(task=task)
-    for call in calls:
-        env.step({"content": call} if isinstance(call, str) else calling(call))
-    return env.finish().reward
+    steps = [env.step({"content": call} if isinstance(call, str) else calling(call)) for call in calls]
+    return sum(step.reward for step in (*steps, env.finish()))
 
 
 def test_costs_lower_a_success_but_never_to_a_partial_reward_and_never_favour_giving_up():

@@ -61,6 +61,11 @@ def test_a_restored_sampler_goes_on_as_the_first_would():
     assert second.draw() == first.draw()
 
 
+def test_no_draw_is_above_the_cap():
+    levels = [level for level, _ in train(LevelSampler([SKILL], max_level=3), [12] * 8)]
+    assert max(levels) == levels[-1] == 3
+
+
 def test_every_draw_is_a_new_training_task():
     draws = [sampler.draw() for sampler in (LevelSampler(), LevelSampler(seed=1)) for _ in range(50)]
     assert len({options["seed"] for options in draws}) == 100

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from toolgym.agents.attempt import as_text
@@ -61,19 +61,20 @@ class ChatEnv:
             raise ToolgymError("No episode has begun. Call `reset` first.")
         was_over = self._ending is not None
         if calls := message.get("tool_calls"):
-            step = self._with_ending(self._results_of(calls))
-        else:
-            reply = self._note(self._client.say(_words_in(message.get("content")))).observation.prompt
-            step = self._with_ending([] if reply is None else [{"role": "user", "content": reply}])
-        return replace(step, reward=0.0) if was_over else step  # so that a sum over the steps pays once
+            if not all(isinstance(call, Mapping) for call in calls):
+                raise ToolgymError('`tool_calls` takes a list such as [{"function": {"name": ..., "arguments": ...}}].')
+            return self._outcome(self._results_of(calls), was_over)
+        reply = self._note(self._client.say(_words_in(message.get("content")))).observation.prompt
+        return self._outcome([] if reply is None else [{"role": "user", "content": reply}], was_over)
 
     def finish(self, text: str = "") -> ChatStep:
-        """Ends the episode with these last words, unless it is over already. Returns its reward either way."""
-        if self._ending is None:
+        """Ends the episode with these last words, unless it is over already."""
+        was_over = self._ending is not None
+        if not was_over:
             self.step({"content": text})
         if self._ending is None:  # the user had more to say
             self._note(self._client.finish())
-        return self._with_ending([])
+        return self._outcome([], was_over)
 
     def close(self) -> None:
         self._client.close()
@@ -105,10 +106,11 @@ class ChatEnv:
             self._ending = result
         return result
 
-    def _with_ending(self, messages: list[Message]) -> ChatStep:
+    def _outcome(self, messages: list[Message], was_over: bool) -> ChatStep:
         if self._ending is None:
             return ChatStep(messages)
-        return ChatStep(messages, self._ending.reward, True, dict(self._ending.observation.metadata))
+        reward = 0.0 if was_over else self._ending.reward  # so that a sum over the steps pays once
+        return ChatStep(messages, reward, True, dict(self._ending.observation.metadata))
 
 
 def _words_in(content: Any) -> str:

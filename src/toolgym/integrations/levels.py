@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from math import floor
+from math import floor, inf
 from random import Random
 from typing import Any
 
@@ -23,14 +23,22 @@ class LevelSampler:
     """Draws options for `reset`, at the level of each skill where the learner passes the share `target`."""
 
     def __init__(
-        self, skills: Sequence[str] | None = None, environment: str = "office", target: float = 0.5, seed: int = 0
+        self,
+        skills: Sequence[str] | None = None,
+        environment: str = "office",
+        target: float = 0.5,
+        seed: int = 0,
+        *,
+        max_level: int | None = None,
     ) -> None:
+        if max_level is not None and max_level < 1:
+            raise ToolgymError(f"The max_level {max_level!r} is below the first level, which is 1.")
         if not 0.1 <= target <= 0.9:
             raise ToolgymError(f"The target {target!r} is not a share of passes from 0.1 to 0.9.")
         curriculum = curriculum_of(load_environment(environment))
         names = [skills] if isinstance(skills, str) else skills or [skill.name for skill in curriculum.skills]
         self._top_levels = {name: curriculum.skill(name).top_level for name in names}
-        self._target, self._seed, self._drawn = target, seed, 0
+        self._target, self._seed, self._drawn, self._max_level = target, seed, 0, max_level or inf
         # For each skill, by task and the newest last: its level, its passes and its rollouts.
         self._recent: dict[str, dict[str, list[int]]] = {name: {} for name in names}
         self._aims: dict[str, float] = {}  # worked out from those
@@ -82,7 +90,7 @@ class LevelSampler:
     def _aim(self, skill: str) -> float:
         if skill not in self._aims:
             self._aims[skill] = _level_for(self._target, list(self._recent[skill].values()), self._top_levels[skill])
-        return self._aims[skill]
+        return min(self._aims[skill], self._max_level)
 
 
 def _level_for(target: float, tasks: Sequence[Sequence[int]], top_level: int) -> float:
