@@ -212,7 +212,7 @@ def test_what_needs_a_judge_is_named_everywhere_and_a_resumed_run_may_gain_one(p
 
     with mock_provider(lambda _: '{"outcome": "done", "answer": "6"}') as judge:
         status_of("eval", "--resume", "--out", "b.db", "--judge", "openai:j", "--judge-base-url", f"{judge.url}/v1")
-    assert "110 of them were not the agent's." in " ".join(capfd.readouterr().out.split())
+    assert "110 of them were not the agent's, but a judge's" in " ".join(capfd.readouterr().out.split())
     with RunReader(project / "b.db") as run:
         counted = run.outcomes()[1]
         assert (counted.passed, counted.judged, run.info.config.judge) == (True, True, "openai:j")

@@ -130,6 +130,33 @@ def test_a_run_of_seeds_exports_training_data_and_replays(tmp_path):
     assert "was begun with --seeds 3-5" in refusal("eval", "--resume", "--out", run, "--seeds", "3-9")
 
 
+@pytest.mark.parametrize(
+    ("suite", "chosen", "task"),
+    [("calendar-smoke", [], "seed-2"), ("office-smoke", ["--skill", "chain"], "trace-a-handover-level-1-seed-2")],
+)
+def test_a_generated_task_is_run_again_by_its_id(suite, chosen, task, tmp_path):
+    cli("eval", suite, "--seeds", "3", *chosen, "--agent", "noop", "--out", "all.db", cwd=tmp_path)
+    cli("eval", suite, "--task", task, "--agent", "reference", "--out", "one.db", cwd=tmp_path)
+    found = cli_json("compare", "all.db", "one.db", cwd=tmp_path)
+    assert (found["tasks"], [flip["task_id"] for flip in found["gained"]]) == (1, [task])
+
+
+def test_a_run_of_the_test_split_scores_the_held_out_families_apart(tmp_path):
+    chosen = (
+        "--seeds",
+        "3",
+        "--split",
+        "test",
+        "--family",
+        "trace-a-handover,forward-the-order-meant,pass-on-an-approval",
+    )
+    shown = cli("eval", "office", *chosen, "--agent", "reference", "--out", "run.db", cwd=tmp_path).stdout
+    rates = cli_json("report", "run.db", cwd=tmp_path)["by_novelty"]
+    assert {name: rate["episodes"] for name, rate in rates.items()} == {"also in training": 3, "held out": 6}
+    assert "held out" in shown
+    assert "Success on held-out families" in (tmp_path / "run.html").read_text()
+
+
 def test_the_calendars_seeds_can_be_evaluated_too(tmp_path):
     summary = cli_json("eval", "calendar", "--seeds", "3", "--agent", "reference", "--out", tmp_path / "run.db")
     assert (summary["episodes"], summary["passed"]) == (3, 3)

@@ -168,7 +168,7 @@ class Suites:
         if self.by_seed is None:
             raise ToolgymError("This environment has no generated tasks, so it takes no seed.")
         if draw != Draw(draw.seed):
-            advice = "Give only a seed, or use the environment 'office'."
+            advice = "Give only a seed. Only the environment 'office' has those."
             raise ToolgymError(f"This environment's seeds have no skill, level, family or test split. {advice}")
         return self.by_seed(draw.seed)
 

@@ -10,7 +10,7 @@ from toolgym.agents.settings import secrets_in, without_secrets
 from toolgym.core.curriculum import Split
 from toolgym.core.environment import Environment
 from toolgym.core.task import Suite
-from toolgym.loading.generated import Choice, choice_of, curriculum_of, generated_suite
+from toolgym.loading.generated import Choice, choice_of, curriculum_of, generated_suite, suite_named_by
 from toolgym.loading.registry import environment_of, load_environment, load_suite
 from toolgym.system.secrets import credentials_in, redacted
 
@@ -75,7 +75,8 @@ class RunConfig(Struct, frozen=True):
         if choice := choice_of(self.seeds, self.families, self.skills, self.levels, self.split):
             environment = environment_of(self.suite, world)
             return environment, generated_suite(self.suite, environment, choice)
-        return load_suite(self.suite, world)
+        environment, suite = load_suite(self.suite, world)
+        return environment, suite_named_by(self.task_ids, environment, suite) or suite
 
     def url_of(self, model: str) -> str | None:
         """Returns the base URL of a seat's model, which shares the first seat's if it has the same provider."""

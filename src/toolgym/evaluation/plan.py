@@ -115,7 +115,9 @@ def describe(environment: Environment, suite_version: str, task: Task) -> tuple[
     """Returns the task as a run stores it, and the tools that its solution needs."""
     mark = fingerprint(environment, suite_version, task)
     planned = PlannedTask(task.id, task.family, task.variant, task.twin_of, task.prompt, mark, chain=None)
-    planned = replace(planned, skill=task.skill, level=task.level)
+    families = environment.suites.curriculum.families if environment.suites.curriculum else ()
+    held_out = any(family.held_out for family in families if family.name == task.family)
+    planned = replace(planned, skill=task.skill, level=task.level, held_out=held_out)
     if task.digest:
         own = content_digest(environment.name, task.digest, task.prompt)
         planned = replace(planned, own_fingerprint=own)

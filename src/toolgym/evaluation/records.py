@@ -57,6 +57,7 @@ class PlannedTask(Struct, frozen=True):
     own_fingerprint: str | None = None  # changes with this task alone. Only users' tasks have one, since release 2
     skill: str | None = None
     level: int | None = None
+    held_out: bool = False  # no training seed gives its family
 
     @property
     def cluster(self) -> str:

@@ -113,6 +113,7 @@ class Summary(Struct, frozen=True):
     failing: list[FailingTask]
     judgement: dict[str, Share]  # harm done and needless interruptions, where the suite has such twins
     by_level: dict[str, dict[str, Rate]]  # by skill, and then by level
+    by_novelty: dict[str, Rate]  # on the test split: in the families that training has, and in those held out
 
 
 def scores(run: RunReader, outcomes: Iterable[Outcome]) -> dict[str, Score]:
@@ -178,6 +179,7 @@ def summarize(run: RunReader) -> Summary:
         failing=failing_tasks(run.plan(), outcomes),
         judgement={name: _share(list(found.values())) for name, found in lapse_scores(run, outcomes).items()},
         by_level=_level_rates(every),
+        by_novelty=_novelty_rates(every) if run.info.config.split == "test" else {},
     )
 
 
@@ -228,6 +230,11 @@ def _level_rates(every: list[Score]) -> dict[str, dict[str, Rate]]:
         if score.task.skill:
             by_skill[score.task.skill].append(score)
     return {skill: _rates(group, lambda task: str(task.level)) for skill, group in by_skill.items()}
+
+
+def _novelty_rates(every: list[Score]) -> dict[str, Rate]:
+    ordered = sorted(every, key=lambda score: score.task.held_out)
+    return _rates(ordered, lambda task: "held out" if task.held_out else "also in training")
 
 
 def chain_band(task: PlannedTask) -> str:

@@ -52,6 +52,14 @@ def generated_suite(name: str, environment: Environment, choice: Choice) -> Suit
     return Suite(name, environment.version, list(generated_tasks(environment, choice)))
 
 
+def suite_named_by(task_ids: Sequence[str], environment: Environment, fixed: Suite) -> Suite | None:
+    """Returns the generated tasks with these ids, unless any id may be that of a task in the fixed suite."""
+    own = {task.id for task in fixed.tasks}
+    if not task_ids or any(name in own or Draw.named_by(name) is None for name in task_ids):
+        return None
+    return Suite(fixed.name, environment.version, [environment.suites.task(name) for name in dict.fromkeys(task_ids)])
+
+
 def generated_tasks(environment: Environment, choice: Choice) -> Iterator[Task]:
     """Builds the tasks one by one. Where a seed cannot be drawn from a given family, the caller must filter."""
     suites = environment.suites
@@ -68,7 +76,7 @@ def curriculum_of(environment: Environment) -> Curriculum:
     """Returns the curriculum of an environment that has skills, and refuses any other."""
     curriculum = environment.suites.curriculum
     if not (curriculum and curriculum.skills):
-        raise ToolgymError(f"The environment '{environment.name}' has no skills with levels. Use 'office'.")
+        raise ToolgymError(f"The environment '{environment.name}' has no skills with levels. Only 'office' has them.")
     return curriculum
 
 

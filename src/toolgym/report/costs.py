@@ -83,7 +83,8 @@ def _tokens(summary: Summary) -> str:
     )
     reasoning = _among({"of reasoning": spending.reasoning_tokens})
     at_least = "at least " if spending.uncounted_calls or spending.silent_episodes else ""
-    aside = f" {spending.aside_tokens:,} of them were not the agent's." if spending.aside_tokens else ""
+    others = "were not the agent's, but a judge's, a user model's or a test of the server's"
+    aside = f" {spending.aside_tokens:,} of them {others}." if spending.aside_tokens else ""
     return f"{at_least}{summary.input_tokens:,} in{cached}, {summary.output_tokens:,} out{reasoning}.{aside}"
 
 

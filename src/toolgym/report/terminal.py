@@ -88,6 +88,7 @@ def _print_rates(out: Console, summary: Summary) -> None:
     twins = f"{terms.TWINS} A difference from the twin is in points of success."
     levels = [(skill, *row) for skill, rates in summary.by_level.items() for row in _rates(rates)]
     table(out, ("Skill", "Level", "Passed", "Success", "95% interval"), levels, note=terms.LEVELS)
+    table(out, ("Families", "Passed", "Success", "95% interval"), _rates(summary.by_novelty), note=terms.NOVELTY)
     table(out, ("Variant", "Passed", "Success", "95% interval", "Against twin"), variants, note=twins)
     table(out, ("Calls needed", "Passed", "Success", "95% interval"), _rates(summary.by_chain), note=terms.INTERVAL)
     if not wording.is_perfect(summary):

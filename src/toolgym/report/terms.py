@@ -74,4 +74,5 @@ TRADE_OFF = "Lower is better. An agent can lower harm by asking more often, so r
 TWINS = "Twins are the same job with one thing changed, which is called the variant."
 CHAIN = "Chain length is the number of calls that the task's own solution needs."
 LEVELS = "Each level of a skill is about 1.5 times the work of the one before."
+NOVELTY = "These tasks are of the test split, which is worded otherwise than training. Some families are new to it too."
 RECOVERED = "A failed call is recovered if a later call to the same tool worked, or if it had taken effect after all."

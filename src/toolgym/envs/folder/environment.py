@@ -58,7 +58,7 @@ def build(declared: authoring.Environment, name: str, description: str, code: by
         def suite() -> Suite:
             return Suite(name, version, [replace(task, digest=version) for task in generator.tasks()])
 
-        suites = Suites({name: suite}, generator.by_seed)
+        suites = Suites({name: suite}, lambda seed: replace(generator.by_seed(seed), digest=version))
     return Environment(
         name=name,
         version=version,
