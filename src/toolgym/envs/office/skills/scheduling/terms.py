@@ -33,7 +33,8 @@ class Terms(NamedTuple):
         return self.title.split()[0]
 
     def is_named_in(self, title: str) -> bool:
-        return spaced_words(self.name) in spaced_words(title)
+        name = self.name.lower()
+        return name in title.lower() and f" {name} " in spaced_words(title)  # the first test is there for speed
 
     def allows(self, start: object) -> bool:
         return isinstance(start, int) and any(low <= start <= high - self.minutes * MINUTE for low, high in self.times)
