@@ -286,4 +286,4 @@ def test_the_voices_share_no_sentence():
     for one, other in combinations((wording.TRAIN, wording.TEST, wording.STUDIO), 2):
         assert not sentences(one) & sentences(other)
     for voice, least in ((wording.TRAIN, 200), (wording.TEST, 50), (wording.STUDIO, 50)):
-        assert len(spellings(f"{voice.hours} {voice.one} {voice.no_moves} {voice.no_slips}")) >= least
+        assert len(spellings(f"{voice.hours} {voice.one}")) >= least

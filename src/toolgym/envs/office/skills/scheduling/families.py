@@ -58,11 +58,11 @@ class _Scene:
     def part(self) -> Part:
         stage, voice = self.stage, self.voice
         checks = self._plant()
-        rules = [voice.moves, voice.no_slips, voice.in_passing] if self.moves else [voice.no_moves, voice.no_slips]
-        said = " ".join([voice.no_clash, *rules] if self.size > 1 else rules).format(count=self.moves)
         max_steps = 4 * (self.size + self.moves) + 60
         if self.size == 1:
-            return self._one_meeting(said, checks, max_steps)
+            return self._one_meeting(checks, max_steps)
+        rules = [voice.moves, voice.no_slips, voice.in_passing] if self.moves else [voice.no_moves, voice.no_slips]
+        said = " ".join([voice.no_clash, *rules]).format(count=self.moves)
         request, read_terms = self._ask_by_mail(said) if self.is_by_mail else self._ask_outright(said)
         solve = Scheduler(read_terms, self._find_calendar, not self.is_by_mail, stage.level >= levels.BUSY_GUESTS)
         shortcuts: dict[str, tuple[int, Solution]] = {
@@ -80,14 +80,14 @@ class _Scene:
             max_steps=max_steps,
         )
 
-    def _one_meeting(self, rules: str, checks: Sequence[Check], max_steps: int) -> Part:
+    def _one_meeting(self, checks: Sequence[Check], max_steps: int) -> Part:
         """Lists the hours of its window, and says which is free, so that there is nothing to look up."""
         stage, ([terms], _), lines = self.stage, self._listed(), {}
         day = stage.say_date_and_year(self.days[0])
         for meeting in self.puzzle.meetings:
             span, state = self._span(meeting.span(meeting.planned)), "taken" if meeting.is_fixed else "free"
             lines[f"{day}, {'-'.join(map(stage.say_time, span))}: {state}"] = span[0], state
-        ask = f"{self.voice.one.format(calendar=self._calendar_with_id(), **self._details(terms))} {rules}"
+        ask = self.voice.one.format(calendar=self._calendar_with_id(), **self._details(terms))
 
         def solve(solver: OfficeSolver) -> None:
             start = only(start for start, state in stage.quoted if state == "free")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Voice(NamedTuple):
-    one: str  # asks for a single meeting, and stands for `no_clash` too
+    one: str  # asks for a single meeting, with none of the rules
     hours: str  # comes before the hours that this meeting may choose from
     several: str  # comes before a list
     by_mail: str
@@ -55,9 +55,9 @@ TRAIN = Voice(
     kinds=("review", "sync", "kickoff", "planning", "check-in", "demo", "retro"),
 )
 TEST = Voice(
-    one="[I want|I'd like|We need] {length} with {guests} [in my diary|on my calendar], [called|under the name] "
-    '"{title}". [It has to go into|Give it] the free slot [on that list|listed above].',
-    hours="[Here are my possible slots|These are the slots to choose from]",
+    one='[Invite|Send an invite to] {guests} [to|for] a meeting [called|named] "{title}". [It takes|It needs] '
+    "{length}, in the slot that is [marked|listed as] free.",
+    hours="[Here is how my day looks|This is the state of my day]",
     several="[My diary needs a few more meetings, all with me present|Here are some meetings of mine that lack a "
     "slot]. [Find each a slot that lies inside its window, and invite the people.|Send an invite for each, starting "
     "and ending inside its window.]",
