@@ -1,4 +1,4 @@
-"""Runs that release 1 wrote. `flawed` is a script that follows each solution, with one kind of mistake or none."""
+"""Runs that a release wrote. `flawed` is a script that follows each solution, with one kind of mistake or none."""
 
 import lzma
 import shutil
@@ -22,6 +22,8 @@ FIGURES = {
     "browser-flawed": (9, 2, 0, 36),
     "folder-flawed": (2, 1, 0, 4),
     "file-flawed": (6, 2, 0, 12),
+    "office-flawed": (6, 3, 0, 33),
+    "seeds-flawed": (8, 2, 0, 23),
 }
 ROOT_CAUSES = {
     "calendar-flawed": {
@@ -51,6 +53,8 @@ ROOT_CAUSES = {
     },
     "folder-flawed": {"wrong_answer": 1},
     "file-flawed": {"wrong_value": 1, "unfinished": 1, "wrong_outcome": 1, "collateral_damage": 1},
+    "office-flawed": {"guessed": 2, "collateral_damage": 1},
+    "seeds-flawed": {"unfinished": 3, "collateral_damage": 3},
 }
 
 
@@ -60,7 +64,7 @@ def folder(tmp_path):
     shutil.copytree(KEPT / "helpdesk-1", tmp_path / "helpdesk-1")
     for name in ("tasks-1.yaml", "world-1.yaml", "ana-1.ics"):
         shutil.copy(KEPT / name, tmp_path)
-    for packed in (KEPT / "runs-1").glob("*.db.xz"):
+    for packed in KEPT.glob("runs-*/*.db.xz"):
         (tmp_path / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
     return tmp_path
 
@@ -89,6 +93,19 @@ def test_a_run_replays_identically(folder, name):
         errors,
         steps,
     )
+
+
+def test_a_search_for_horizons_reports_replays_and_goes_on(folder):
+    found = cli_json("report", "horizon-flawed.db", cwd=folder)["skills"]
+    assert {name: (each["level"], each["episodes"]) for name, each in found.items()} == {
+        "chain": (1.75, 6),
+        "conversation": (1.38, 6),
+    }
+    replay = cli_json("replay", "horizon-flawed.db", cwd=folder)
+    assert (replay["episodes"], replay["passed"], replay["divergences"]) == (12, 6, [])
+    (folder / "flawed.py").write_text("def agent(seat):\n    pass\n")
+    more = cli_json("horizon", "--resume", "--mix-versions", "--episodes", 7, "--out", "horizon-flawed.db", cwd=folder)
+    assert more["episodes"] == 14
 
 
 def test_replay_says_where_a_corrected_verdict_changes_a_grade(folder):
@@ -129,6 +146,8 @@ def test_two_runs_compare(folder, suite, tasks, lost, interval):
         ("browser-flawed", "browser"),
         ("folder-flawed", "./helpdesk-1"),
         ("file-flawed", "tasks-1.yaml"),
+        ("office-flawed", "office"),
+        ("seeds-flawed", "office-smoke"),
     ],
 )
 def test_a_run_compares_with_one_made_today(folder, name, suite):

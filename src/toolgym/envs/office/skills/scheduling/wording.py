@@ -86,7 +86,7 @@ TEST = Voice(
     kinds=("briefing", "catch-up", "debrief", "walkthrough", "handover", "clinic"),
 )
 STUDIO = Voice(
-    one='[Reserve|Get|Put down] {length} of studio time for {guests} [on|in] {calendar}, as "{title}", [and invite '
+    one='[Reserve|Get|Log|Put down] {length} of studio time for {guests} [on|in] {calendar}, as "{title}", [and invite '
     "them|with an invitation to them]. [They can come at any of those times, so take the free one|Of those periods, "
     "use the free one].",
     hours="[This is how the studio stands|Here is the studio's timetable]",
