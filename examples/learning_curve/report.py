@@ -2,34 +2,43 @@
 
 from collections import Counter
 
+import numpy
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from toolgym.evaluation.statistics import difference_interval, proportion_interval
 
-STEPS_A_MEAN = 5
+STEPS_A_MEAN = 10
+
+
+def by_task(episodes):
+    """Returns each task's passes and plays. The intervals count a task once, however often it was played."""
+    plays = Counter(episode["task"] for episode in episodes)
+    passes = Counter(episode["task"] for episode in episodes if episode["passed"])
+    return [(passes[task], count) for task, count in plays.items()]
 
 
 def success(episodes):
     """Returns the share that passed, and the ends of its 95% interval."""
-    passed = [episode["passed"] for episode in episodes]
-    return sum(passed) / len(passed), *proportion_interval([(each, 1) for each in passed])
+    return sum(episode["passed"] for episode in episodes) / len(episodes), *proportion_interval(by_task(episodes))
 
 
 def gain(before, after):
     """Returns the change in success on the same tasks, and the ends of its 95% interval."""
-    changes = [new["passed"] - old["passed"] for old, new in zip(before, after, strict=True)]
-    return sum(changes) / len(changes), *difference_interval([(change, 1) for change in changes])
+    changes = [(new - old, plays) for (old, plays), (new, _) in zip(by_task(before), by_task(after), strict=True)]
+    return sum(change for change, _ in changes) / len(after), *difference_interval(changes)
 
 
-def print_results(stages):
-    for stage, episodes in stages.items():
-        failures = Counter(episode["grade"]["failures"][0]["kind"] for episode in episodes if not episode["passed"])
-        print("{}: {:.1%} ({:.1%} to {:.1%}). Failures: {}".format(stage, *success(episodes), dict(failures)))
-    print("GRPO's gain: {:+.1%} ({:+.1%} to {:+.1%})".format(*gain(stages["warm-up"], stages["grpo"])))
+def print_results(results):
+    for decoding, stages in results.items():
+        print(f"Test split, {decoding}")
+        for stage, episodes in stages.items():
+            failures = Counter(each["grade"]["failures"][0]["kind"] for each in episodes if not each["passed"])
+            print("  {}: {:.1%} ({:.1%} to {:.1%}). Failures: {}".format(stage, *success(episodes), dict(failures)))
+        print("  GRPO's gain: {:+.1%} ({:+.1%} to {:+.1%})".format(*gain(stages["warm-up"], stages["grpo"])))
 
 
-def draw(checks, rewards, stages, path):
+def draw(checks, rewards, results, path):
     figure = Figure(figsize=(10, 3.4), layout="constrained")
     warm_up, grpo, test = figure.subplots(1, 3, sharey=True)
     warm_up.plot([check["solutions"] for check in checks], [check["success"] for check in checks], "o-")
@@ -43,9 +52,11 @@ def draw(checks, rewards, stages, path):
     grpo.set(title="GRPO: train split, sampled", xlabel="Step")
     grpo.legend(frameon=False, loc="lower right")
 
-    for stage, episodes in stages.items():
-        rate, low, high = success(episodes)
-        test.errorbar(stage, rate, [[rate - low], [high - rate]], fmt="o", color="C1", capsize=4)
-        test.annotate(f"{rate:.0%}", (stage, rate), xytext=(8, 0), textcoords="offset points")
-    test.set(title="Test split, greedy", xlabel="Model, with its 95% interval", xmargin=0.25)
+    for shift, (decoding, stages) in zip((-0.1, 0.1), results.items(), strict=True):
+        rates, lows, highs = numpy.transpose([success(episodes) for episodes in stages.values()])
+        places = numpy.arange(len(stages)) + shift
+        test.errorbar(places, rates, [rates - lows, highs - rates], fmt="o", capsize=4, label=decoding.capitalize())
+        test.set_xticks(range(len(stages)), stages)
+    test.set(title="Test split", xlabel="Model, with its 95% interval", xmargin=0.15)
+    test.legend(frameon=False, loc="lower right")
     figure.savefig(path, dpi=100)

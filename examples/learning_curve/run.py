@@ -7,12 +7,14 @@ import json
 import sys
 from pathlib import Path
 
+import torch
 from grpo import STEPS, grpo
 from policy import BASE_MODEL, load, play
 from report import draw, print_results
 from warm_up import warm_up
 
 TEST_SEEDS = range(150)
+PLAYS = {"greedy": 1, "sampled": 4}  # of each seed
 
 out = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/learning-curve")
 out.mkdir(parents=True, exist_ok=True)
@@ -23,12 +25,15 @@ if not (out / "warm-up.json").exists():
 if not (trained / "trainer_state.json").exists():
     grpo(out)
 
-episodes = {}
+episodes = {decoding: {} for decoding in PLAYS}
 for stage, model in {"base": BASE_MODEL, "warm-up": out / "warm-up", "grpo": trained}.items():
-    path = out / f"test-{stage}.json"
-    if not path.exists():
-        path.write_text(json.dumps(play(*load(model), TEST_SEEDS, "test")))
-    episodes[stage] = json.loads(path.read_text())
+    for decoding, plays in PLAYS.items():
+        path = out / f"test-{stage}-{decoding}.json"
+        if not path.exists():
+            torch.manual_seed(0)
+            seeds = [seed for seed in TEST_SEEDS for _ in range(plays)]
+            path.write_text(json.dumps(play(*load(model), seeds, "test", sample=decoding == "sampled")))
+        episodes[decoding][stage] = json.loads(path.read_text())
 
 log = json.loads((trained / "trainer_state.json").read_text())["log_history"]
 rewards = [entry["reward"] for entry in log if "reward" in entry]
